@@ -3,9 +3,19 @@ import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from './support/home.js';
 
-const PURE = ['policy', 'protocol'];
+const PURE = ['async', 'policy', 'protocol'];
 /** A folder may import only from a later layer, or from its own. Every folder not named is a capability. */
-const LAYERS = [['cli'], 'capabilities', ['link'], ['browsers'], ['pipeline'], ['config'], PURE];
+const LAYERS = [
+  ['cli'],
+  'capabilities',
+  ['debugger'],
+  ['link'],
+  ['browsers'],
+  ['pipeline'],
+  ['config'],
+  ['system'],
+  PURE,
+];
 
 const folderOf = (file) => file.split('/')[1];
 const layerOf = (folder) => Math.abs(LAYERS.findIndex((layer) => Array.isArray(layer) && layer.includes(folder)));

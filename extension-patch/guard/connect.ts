@@ -1,9 +1,9 @@
+import { within } from '../../lib/async/waiting.ts';
 import { alreadyGone, BridgeError } from '../../lib/protocol/errors.ts';
 import { type Hello, makeNonce, PROTOCOL_VERSION, prove, sameSecret, Welcome } from '../../lib/protocol/handshake.ts';
 import type { ConnectMessage } from '../../lib/protocol/page-messages.ts';
-import { within } from '../../lib/protocol/waiting.ts';
 import { parseMessage } from '../../lib/protocol/wire.ts';
-import { WAY_TO_BLANK } from './origins/blank-page.ts';
+import { WAY_TO_BLANK } from './debugger/blank-page.ts';
 import { onPageMessage } from './page-messages.ts';
 import { Peer } from './peer.ts';
 import { serveRequests } from './requests.ts';

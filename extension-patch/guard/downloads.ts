@@ -1,8 +1,8 @@
+import { sleep } from '../../lib/async/waiting.ts';
 import { blockedOrigin } from '../../lib/policy/origins.ts';
 import { alreadyGone, BridgeError } from '../../lib/protocol/errors.ts';
 import { LIMITS, tooLarge } from '../../lib/protocol/limits.ts';
 import type { Download } from '../../lib/protocol/requests/downloads.ts';
-import { sleep } from '../../lib/protocol/waiting.ts';
 import { isDownloadImminent, takeCause, watchDownloadCauses } from './download-causes.ts';
 import type { Session } from './session.ts';
 

@@ -1,10 +1,10 @@
+import { oneAtATime } from '../../lib/async/waiting.ts';
 import { OriginMatcher } from '../../lib/policy/origins.ts';
 import { alreadyGone, BridgeError } from '../../lib/protocol/errors.ts';
 import { LIMITS } from '../../lib/protocol/limits.ts';
 import type { SessionPolicy, SessionStart } from '../../lib/protocol/requests/session.ts';
-import { oneAtATime } from '../../lib/protocol/waiting.ts';
-import { showsHiddenOrigin } from './attach.ts';
 import { standingOf } from './control/standing.ts';
+import { showsHiddenOrigin } from './debugger/attach.ts';
 import { writeRules } from './origins/blocking.ts';
 import { startWatching, stopWatching } from './origins/watch.ts';
 import { detachDebugger } from './other-clients.ts';

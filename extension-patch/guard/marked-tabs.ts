@@ -1,6 +1,6 @@
+import { pollUntil } from '../../lib/async/waiting.ts';
 import { alreadyGone, BridgeError } from '../../lib/protocol/errors.ts';
 import type { NewTabMessage } from '../../lib/protocol/page-messages.ts';
-import { pollUntil } from '../../lib/protocol/waiting.ts';
 import { onPageMessage } from './page-messages.ts';
 
 /** Where only the driver can open a tab in the right space, it opens a marked page of ours for the session to adopt. */

@@ -2,9 +2,9 @@ import { BridgeError, messageOf, toBridgeError } from '../../lib/protocol/errors
 import { Reload } from '../../lib/protocol/handshake.ts';
 import { type ParamsOf, REQUESTS, type RequestName, type ResultOf } from '../../lib/protocol/messages.ts';
 import { parseMessage, WireRequest } from '../../lib/protocol/wire.ts';
-import { attachTab } from './attach.ts';
 import { CONTROL_HANDLERS } from './control/handlers.ts';
 import { refuseWhilePaused } from './control/pause.ts';
+import { attachTab } from './debugger/attach.ts';
 import { finishDownload, listDownloads } from './downloads.ts';
 import { endSession, setPolicy } from './lifecycle.ts';
 import { ORGANIZE_HANDLERS } from './organize/handlers.ts';

@@ -2,7 +2,7 @@ import type { CommandPolicy } from '../../lib/policy/cdp-commands.ts';
 import { domainsOf, hostOf, OriginMatcher, parseUrl } from '../../lib/policy/origins.ts';
 import { BridgeError } from '../../lib/protocol/errors.ts';
 import type { SessionPolicy, SessionStart } from '../../lib/protocol/requests/session.ts';
-import type { Attachment } from './attachment.ts';
+import type { Attachment } from './debugger/attachment.ts';
 import type { Peer } from './peer.ts';
 import { HeldTabs } from './recovery/held-tabs.ts';
 

@@ -1,8 +1,8 @@
+import { sleep } from '../../lib/async/waiting.ts';
 import { maskUrls } from '../../lib/policy/masks/tokens.ts';
 import { BridgeError } from '../../lib/protocol/errors.ts';
 import type { ParamsOf } from '../../lib/protocol/messages.ts';
 import type { TERMINAL_REQUESTS, TerminalTab, WantedTerminal } from '../../lib/protocol/requests/terminal.ts';
-import { sleep } from '../../lib/protocol/waiting.ts';
 import { terminalTabId } from './control/terminal-tab.ts';
 import type { Handlers } from './requests.ts';
 import { holderOf, noSuchTab, type Session } from './session.ts';

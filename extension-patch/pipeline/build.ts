@@ -1,9 +1,9 @@
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { withLock } from '../../lib/config/lock.ts';
-import { PACKAGE_ROOT, VERSION } from '../../lib/config/package.ts';
 import type { Settings } from '../../lib/config/settings.ts';
 import { BUILD_FILE, HIDDEN_ORIGINS_FILE } from '../../lib/protocol/extension.ts';
+import { withLock } from '../../lib/system/lock.ts';
+import { PACKAGE_ROOT, VERSION } from '../../lib/system/package.ts';
 import { type Manifest, patchManifest, WORKER_ENTRY } from './manifest.ts';
 import { replaceFolder } from './replace-folder.ts';
 import { copyUpstream, dropUpstream, keepUpstream, keptUpstream, readUpstreamManifest } from './upstream.ts';

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { makePrivateFolder } from '../../lib/config/stored-data.ts';
 import { BridgeError } from '../../lib/protocol/errors.ts';
+import { makePrivateFolder } from '../../lib/system/stored-data.ts';
 
 /** Fills a draft beside an extension's folder and swaps it in. What was there is kept as `<folder>.previous`. */
 export function replaceFolder(path: string, fill: (draft: string) => void): void {

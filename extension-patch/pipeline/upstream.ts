@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../../lib/config/settings.ts';
-import { decodeText } from '../../lib/config/text-file.ts';
 import { BridgeError, messageOf } from '../../lib/protocol/errors.ts';
 import { EXTENSION_ID } from '../../lib/protocol/extension.ts';
+import { decodeText } from '../../lib/system/text-file.ts';
 import type { Manifest } from './manifest.ts';
 import { replaceFolder } from './replace-folder.ts';
 

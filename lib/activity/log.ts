@@ -1,10 +1,10 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
-import { makePrivateFolder } from '../config/stored-data.ts';
 import { maskSecrets } from '../policy/masks.ts';
 import { parseUrl } from '../policy/origins.ts';
 import { messageOf } from '../protocol/errors.ts';
+import { makePrivateFolder } from '../system/stored-data.ts';
 
 const DAY_MS = 24 * 3_600_000;
 const MAX_FIELD = 500;

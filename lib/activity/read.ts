@@ -2,9 +2,9 @@ import { createReadStream } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { sleep } from '../async/waiting.ts';
 import type { Settings } from '../config/settings.ts';
 import { alreadyGone, hasCode } from '../protocol/errors.ts';
-import { sleep } from '../protocol/waiting.ts';
 import { activityFolder, EVENTS, fileNameFor, isDayFile, keptSince } from './log.ts';
 
 const FOLLOW_EVERY_MS = 200;

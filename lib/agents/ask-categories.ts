@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
+import { untilAborted } from '../async/waiting.ts';
 import { BridgeError } from '../protocol/errors.ts';
-import { untilAborted } from '../protocol/waiting.ts';
 
 /** The categories that `--block` names, or else the person's answer. There is no silent default. */
 export async function chooseCategories(

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Settings } from '../config/settings.ts';
-import { readStoredJson, writeAtomically, writeStoredJson } from '../config/stored-data.ts';
 import { grantSchema } from '../grants/grant.ts';
+import { readStoredJson, writeAtomically, writeStoredJson } from '../system/stored-data.ts';
 import type { AgentClient } from './clients.ts';
 
 const RECORD = '.record.json';

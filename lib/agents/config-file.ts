@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { describeProblem, writeAtomically } from '../config/stored-data.ts';
-import { decodeText } from '../config/text-file.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
+import { describeProblem, writeAtomically } from '../system/stored-data.ts';
+import { decodeText } from '../system/text-file.ts';
 import type { Entry } from './clients.ts';
 
 export interface ConfigFormat {

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { originsOfCategory } from '../config/categories.ts';
-import { LAUNCHER } from '../config/package.ts';
 import { expandHome, SETTING_KEYS, type Settings } from '../config/settings.ts';
 import type { HostOptions } from '../remote/types.ts';
 import { userPath } from '../remote/user-path.ts';
+import { LAUNCHER } from '../system/package.ts';
 import type { Launch } from './clients.ts';
 
 /** What an agent is to drive. Here, `profile` and `space` are ids; on a host, they are as the user typed them. */

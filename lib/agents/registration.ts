@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { LAUNCHER } from '../config/package.ts';
-import { isSamePath } from '../config/same-path.ts';
 import { expandHome, type Settings } from '../config/settings.ts';
 import { addGrant, revokeGrant, setGrant } from '../grants/changes.ts';
 import type { Grant } from '../grants/grant.ts';
 import { findGrant, saveGrant } from '../grants/store.ts';
 import { BridgeError } from '../protocol/errors.ts';
+import { LAUNCHER } from '../system/package.ts';
+import { isSamePath } from '../system/same-path.ts';
 import { type Backup, latestBackup, saveBackup, saveCopy } from './backups.ts';
 import type { AgentClient, Entry } from './clients.ts';
 import { type ConfigFile, plain, readBytes, readConfigFile, replaceFile } from './config-file.ts';

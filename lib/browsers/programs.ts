@@ -1,8 +1,8 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
+import { within } from '../async/waiting.ts';
 import type { Settings } from '../config/settings.ts';
 import { BridgeError } from '../protocol/errors.ts';
-import { within } from '../protocol/waiting.ts';
 
 /** An SSH login's PATH may lack any of these. */
 const USUAL_FOLDERS = ['/usr/local/bin', '/usr/bin', '/bin', '/snap/bin'];

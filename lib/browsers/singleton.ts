@@ -2,8 +2,8 @@
 
 import { readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { within } from '../async/waiting.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
-import { within } from '../protocol/waiting.ts';
 import type { BrowserProcess } from './browser.ts';
 import { pathsInFlag } from './command-line.ts';
 import { runProgram } from './programs.ts';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { untilAborted } from '../async/waiting.ts';
 import { findPlace } from '../browsers/find.ts';
 import { requireReady } from '../browsers/status.ts';
 import type { Settings } from '../config/settings.ts';
 import { type LiveAccess, whileAllowed } from '../grants/live-access.ts';
 import { requirePermission } from '../policy/access.ts';
-import { untilAborted } from '../protocol/waiting.ts';
 import { parseMessage } from '../protocol/wire.ts';
 import { runSession } from '../sessions/run.ts';
 import { ClientView } from './client-view.ts';

@@ -1,10 +1,10 @@
-import type { AttachedTab } from '../link/attached-tab.ts';
-import { CdpBrowser } from '../link/cdp-browser.ts';
+import { oneAtATime } from '../async/waiting.ts';
+import type { AttachedTab } from '../debugger/attached-tab.ts';
+import { CdpBrowser } from '../debugger/cdp-browser.ts';
 import { maskUrls } from '../policy/masks.ts';
 import { alreadyGone, BridgeError, hasCode } from '../protocol/errors.ts';
 import type { CdpFields } from '../protocol/requests/cdp.ts';
 import type { TargetInfo } from '../protocol/requests/tabs.ts';
-import { oneAtATime } from '../protocol/waiting.ts';
 import type { RunningSession } from '../sessions/run.ts';
 
 /** A client marks no calls, so a tab counts as in use from a command until this long after the last has ended. */

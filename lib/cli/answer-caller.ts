@@ -1,6 +1,6 @@
-import { VERSION } from '../config/package.ts';
 import { CALLER_FLAG, CALLER_PROTOCOL, startMarker } from '../protocol/caller.ts';
 import { BridgeError } from '../protocol/errors.ts';
+import { VERSION } from '../system/package.ts';
 
 /** Prints the start marker for a `--host` caller that asks for it, and gives the words of the command itself. */
 export function answerCaller(words: readonly string[]): readonly string[] {

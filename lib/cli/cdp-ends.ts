@@ -1,3 +1,4 @@
+import { untilAborted } from '../async/waiting.ts';
 import { openEndpoint } from '../cdp/endpoint.ts';
 import { type Carrier, carrierPair, streamCarrier } from '../cdp/frames.ts';
 import { serveCdp } from '../cdp/serve.ts';
@@ -5,7 +6,6 @@ import { openAccess } from '../grants/live-access.ts';
 import { parseHiddenOrigins } from '../policy/origins.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
-import { untilAborted } from '../protocol/waiting.ts';
 import type { CommandContext, SshContext } from './command.ts';
 import { print, warn } from './print.ts';
 

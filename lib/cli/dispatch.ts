@@ -1,5 +1,5 @@
-import { VERSION } from '../config/package.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
+import { VERSION } from '../system/package.ts';
 import type { CommandContext } from './command.ts';
 import { COMMANDS } from './commands/index.ts';
 import { helpFor } from './help.ts';

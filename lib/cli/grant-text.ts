@@ -1,7 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
-import { decodeText } from '../config/text-file.ts';
 import type { KeyTerms } from '../grants/changes.ts';
 import type { Grant } from '../grants/grant.ts';
 import { parseNetwork } from '../grants/networks.ts';
@@ -11,6 +10,7 @@ import { summaryOf } from '../grants/summary.ts';
 import type { Terms } from '../grants/terms.ts';
 import { parseDuration, parseSize } from '../policy/quantities.ts';
 import { BridgeError, messageOf } from '../protocol/errors.ts';
+import { decodeText } from '../system/text-file.ts';
 import { alignColumns, escapeControls } from './print.ts';
 
 /** Far more than the longest key. */

@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
-import { decodeText } from '../config/text-file.ts';
 import { BridgeError, messageOf } from '../protocol/errors.ts';
 import { LIMITS, tooLarge } from '../protocol/limits.ts';
+import { decodeText } from '../system/text-file.ts';
 
 /** The text of a JSON payload in a file, or on stdin for `-`, however an editor saved it. */
 export async function readJsonText(file: string, signal: AbortSignal): Promise<string> {

@@ -1,3 +1,5 @@
+import { onSwallowed } from '../async/catching.ts';
+import { maskSecrets } from '../policy/masks.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { answerCaller } from './answer-caller.ts';
 import { COMMANDS } from './commands/index.ts';
@@ -12,6 +14,7 @@ const GRACE_MS = 3000;
 const words = process.argv.slice(2);
 const interruption = new AbortController();
 
+if (hasFlag(words, '--verbose')) onSwallowed((line) => warn(`swallowed: ${maskSecrets(line)}`));
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupt(name));
 process.stdout.on('error', () => interrupt('a closed output'));
 process.stderr.on('error', () => interrupt('a closed output'));

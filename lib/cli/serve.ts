@@ -1,10 +1,10 @@
 import { callerOf, openActivityLog } from '../activity/log.ts';
-import { VERSION } from '../config/package.ts';
 import { openAccess } from '../grants/live-access.ts';
 import { bridgeArgumentsOf } from '../grants/ssh-command.ts';
 import { type Access, requirePermission } from '../policy/access.ts';
 import { BridgeError, EXIT_STATUS, toBridgeError } from '../protocol/errors.ts';
 import { catchUpStoppedGrant } from '../sessions/decisions.ts';
+import { VERSION } from '../system/package.ts';
 import { answerCaller } from './answer-caller.ts';
 import type { Command, CommandContext } from './command.ts';
 import { COMMANDS } from './commands/index.ts';

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { CATEGORIES, CATEGORY_NAMES } from '../policy/categories.ts';
 import { type HiddenOrigin, mergeHiddenOrigins, parseHiddenOrigins } from '../policy/origins.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
+import { readTextFile } from '../system/text-file.ts';
 import { badSetting } from './env-file.ts';
 import type { Settings } from './settings.ts';
-import { readTextFile } from './text-file.ts';
 
 /** The built-in list of a category, with what the person's own file of that name adds. */
 export function originsOfCategory(settings: Settings, name: string): HiddenOrigin[] {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { LAUNCHER } from './package.ts';
+import { LAUNCHER } from '../system/package.ts';
 import type { Settings } from './settings.ts';
 
 /** An SSH login lacks these, and without them the bridge would look for its settings and grants in other folders. */

@@ -2,9 +2,9 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { type HiddenOrigin, mergeHiddenOrigins, parseHiddenOrigins } from '../policy/origins.ts';
 import { BridgeError } from '../protocol/errors.ts';
+import { PACKAGE_ROOT } from '../system/package.ts';
+import { readTextFile } from '../system/text-file.ts';
 import { type Assignment, badSetting, parseEnvFile } from './env-file.ts';
-import { PACKAGE_ROOT } from './package.ts';
-import { readTextFile } from './text-file.ts';
 
 export const BROWSER_NAMES = ['arc', 'dia', 'edge', 'chrome', 'brave', 'vivaldi', 'chromium'] as const;
 export type BrowserName = (typeof BROWSER_NAMES)[number];

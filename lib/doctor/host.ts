@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
 import * as z from 'zod';
-import { VERSION } from '../config/package.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
 import type { Host } from '../remote/host.ts';
+import { VERSION } from '../system/package.ts';
 import { Check, type DoctorOptions, errorFrom, warning } from './finding.ts';
 
 /** What `doctor --checks` prints for a `--host` caller. */

@@ -6,15 +6,15 @@ import { buildExtension, currentBuild, readBuildInfo } from '../../extension-pat
 import { isOverSsh } from '../browsers/applescript/consent.ts';
 import { primaryBrowser } from '../browsers/installation.ts';
 import { runProgram } from '../browsers/programs.ts';
-import { LAUNCHER } from '../config/package.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
-import { readTextFile } from '../config/text-file.ts';
 import { listGrants } from '../grants/store.ts';
 import { HIDDEN_ORIGINS_FILE } from '../protocol/extension.ts';
 import { commandLink, commandLinkState, linkCommand } from '../setup/command-link.ts';
 import { fullCommand, recordBrowser } from '../setup/install.ts';
 import { recordNode, sshEnvironment, worksOverSsh } from '../setup/node.ts';
 import { recordedSetting, settingsFile } from '../setup/settings-file.ts';
+import { LAUNCHER } from '../system/package.ts';
+import { readTextFile } from '../system/text-file.ts';
 import { notBuilt } from './extension.ts';
 import { type Check, type Diagnosis, error, errorFrom, FIX_STEP, warning } from './finding.ts';
 

@@ -4,11 +4,11 @@ import { link, lstat, open, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { Settings } from '../config/settings.ts';
-import { makePrivateFolder } from '../config/stored-data.ts';
 import { DEFAULT_QUOTA_BYTES } from '../grants/grant.ts';
 import { fileAreaFolder, findGrant } from '../grants/store.ts';
 import { alreadyGone, BridgeError, hasCode } from '../protocol/errors.ts';
 import { LIMITS, tooLarge } from '../protocol/limits.ts';
+import { makePrivateFolder } from '../system/stored-data.ts';
 import { nameInside, numberedName } from './names.ts';
 import { DRAFTS, filesIn, KEPT, type StoredFile, trimByAge, trimToQuota } from './quota.ts';
 

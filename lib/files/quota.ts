@@ -1,7 +1,7 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isAlive } from '../config/processes.ts';
 import { alreadyGone } from '../protocol/errors.ts';
+import { isAlive } from '../system/processes.ts';
 
 /** Files on their way in, each named `<pid>-<random>`. */
 export const DRAFTS = '.drafts';

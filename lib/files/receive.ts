@@ -1,7 +1,7 @@
 import type { Writable } from 'node:stream';
+import { sleep } from '../async/waiting.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
-import { sleep } from '../protocol/waiting.ts';
 import { type FileArea, fileTooLarge } from './area.ts';
 
 /** sshd closes a lost connection's pipes one after the other. */

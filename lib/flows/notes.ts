@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { Settings } from '../config/settings.ts';
-import { describeProblem } from '../config/stored-data.ts';
 import { blockedOrigin, type HiddenOrigin, OriginMatcher, parseHiddenOrigin } from '../policy/origins.ts';
 import { BridgeError } from '../protocol/errors.ts';
+import { describeProblem } from '../system/stored-data.ts';
 import { openRecords, type Records } from './records.ts';
 
 const NOTE_LENGTH = 2000;

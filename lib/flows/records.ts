@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { withLock } from '../config/lock.ts';
 import type { Settings } from '../config/settings.ts';
-import { readStoredJson, writeStoredJson } from '../config/stored-data.ts';
 import { fileAreaFolder } from '../grants/store.ts';
 import { LIMITS, tooLarge } from '../protocol/limits.ts';
+import { withLock } from '../system/lock.ts';
+import { readStoredJson, writeStoredJson } from '../system/stored-data.ts';
 
 export interface Records<Item> {
   read(): Item[];

@@ -1,9 +1,9 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
 import * as z from 'zod';
+import { within } from '../async/waiting.ts';
 import { findGrant } from '../grants/store.ts';
 import { CALLER_METHODS, SILENCE_MS } from '../protocol/caller.ts';
 import { BridgeError, hasCode, toBridgeError } from '../protocol/errors.ts';
-import { within } from '../protocol/waiting.ts';
 import type { ProfileSessions } from './profile-sessions.ts';
 import type { Session } from './session.ts';
 import type { StdioTransport } from './stdio.ts';

@@ -1,6 +1,6 @@
+import { within } from '../async/waiting.ts';
 import { requirePermission } from '../policy/access.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
-import { within } from '../protocol/waiting.ts';
 import { checkCall } from './check.ts';
 import type { Outcome } from './outcome.ts';
 import { supervise } from './person/supervision.ts';

@@ -1,8 +1,8 @@
 import { type CallToolResult, Server, type ServerContext } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { VERSION } from '../config/package.ts';
+import { oneAtATime, untilAborted } from '../async/waiting.ts';
 import { alreadyGone, BridgeError, toBridgeError } from '../protocol/errors.ts';
-import { oneAtATime, untilAborted } from '../protocol/waiting.ts';
+import { VERSION } from '../system/package.ts';
 import { followCaller } from './caller-link.ts';
 import { fromBridge } from './outcome.ts';
 import { routeCall } from './profile-choice.ts';

@@ -1,4 +1,5 @@
 import { type ActivityEntry, callerOf } from '../activity/log.ts';
+import { oneAtATime } from '../async/waiting.ts';
 import type { Place } from '../browsers/browser.ts';
 import type { Settings } from '../config/settings.ts';
 import { type FileArea, openFileArea } from '../files/area.ts';
@@ -6,7 +7,6 @@ import type { LiveAccess } from '../grants/live-access.ts';
 import type { GuardSession, GuardSessionOptions } from '../link/guard-session.ts';
 import { RefPrefixes } from '../playwright/refs.ts';
 import { type BridgeError, hasCode, toBridgeError } from '../protocol/errors.ts';
-import { oneAtATime } from '../protocol/waiting.ts';
 import { type ControlOptions, SessionControl } from '../sessions/control.ts';
 import type { SessionOptions } from './options.ts';
 import { Resumption } from './resumption.ts';

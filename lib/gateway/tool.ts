@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { describeProblem } from '../config/stored-data.ts';
 import type { ToolSchema } from '../playwright/tool-schemas.ts';
 import type { Permission } from '../policy/access.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import type { Approval } from '../sessions/person.ts';
+import { describeProblem } from '../system/stored-data.ts';
 import type { Capability } from './options.ts';
 import type { Outcome } from './outcome.ts';
 import type { Session } from './session.ts';

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { launcherWords } from '../config/launcher.ts';
 import type { Settings } from '../config/settings.ts';
-import { writeAtomically } from '../config/stored-data.ts';
 import { BridgeError, messageOf } from '../protocol/errors.ts';
+import { writeAtomically } from '../system/stored-data.ts';
 import type { Grant } from './grant.ts';
 
 type Key = NonNullable<Grant['key']>;

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { withLock } from '../config/lock.ts';
 import type { Settings } from '../config/settings.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
+import { withLock } from '../system/lock.ts';
 import { authorizeKey, defaultAuthorizedKeys, removeKeyLine } from './authorized-keys.ts';
 import { DEFAULT_QUOTA_BYTES, type Grant } from './grant.ts';
 import { fileAreaFolder, findGrant, grantFile, grantsFolder, noSuchGrant, readGrant, saveGrant } from './store.ts';

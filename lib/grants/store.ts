@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
-import { readStoredJson, writeStoredJson } from '../config/stored-data.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
+import { readStoredJson, writeStoredJson } from '../system/stored-data.ts';
 import { GRANT_NAME, type Grant, grantSchema } from './grant.ts';
 
 /** Each grant is a file of its own, so that a broken one shuts out one caller only. */

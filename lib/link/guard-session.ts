@@ -1,3 +1,4 @@
+import { isShowingSwallowed, showSwallowed } from '../async/catching.ts';
 import type { Place } from '../browsers/browser.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Access } from '../policy/access.ts';
@@ -29,7 +30,9 @@ export class GuardSession {
     const link = await (asItIs ? openLink : openCurrentLink)(settings, place, options);
     try {
       if (link.guard.version !== PROTOCOL_VERSION) throw outdated(place.profile, 'Run: browser-bridge doctor --fix');
-      const start = { ...info, profile: place.profile.id, grant: access.grant, policy: policyOf(access) };
+      link.on('session.swallowed', ({ line }) => showSwallowed(`in the guard: ${line}`));
+      const verbose = isShowingSwallowed();
+      const start = { ...info, profile: place.profile.id, grant: access.grant, policy: policyOf(access), verbose };
       const { resumed } = await link.request('session.start', start, { signal });
       return new GuardSession(link, place, resumed);
     } catch (error) {

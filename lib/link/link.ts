@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import type { WebSocket } from 'ws';
+import { within } from '../async/waiting.ts';
 import { alreadyGone, BridgeError } from '../protocol/errors.ts';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/handshake.ts';
 import {
@@ -11,7 +12,6 @@ import {
   type RequestName,
   type ResultOf,
 } from '../protocol/messages.ts';
-import { within } from '../protocol/waiting.ts';
 import { FromGuard, fromWireError, parseMessage } from '../protocol/wire.ts';
 
 const REQUEST_MS = 20_000;

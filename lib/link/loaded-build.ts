@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import type { Profile } from '../browsers/browser.ts';
 import { readBrowserJson, textAt } from '../browsers/browser-files.ts';
 import type { Settings } from '../config/settings.ts';
-import { writeStoredJson } from '../config/stored-data.ts';
 import { BridgeError } from '../protocol/errors.ts';
+import { writeStoredJson } from '../system/stored-data.ts';
 
 /** The folder is ours, but the browser may still run the worker of the extension that was there before. */
 export const FOREIGN_BUILD = 'foreign';

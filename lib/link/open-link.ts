@@ -1,10 +1,10 @@
+import { sleep, within } from '../async/waiting.ts';
 import type { Place } from '../browsers/browser.ts';
 import { requireReady } from '../browsers/status.ts';
 import { cachedToken, readToken } from '../browsers/token.ts';
 import type { Settings } from '../config/settings.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { extensionPageUrl } from '../protocol/extension.ts';
-import { sleep, within } from '../protocol/waiting.ts';
 import type { Link } from './link.ts';
 import { listenForGuard } from './listener.ts';
 

@@ -1,13 +1,13 @@
 import { currentBuild, ensureExtensionBuilt } from '../../extension-patch/pipeline/build.ts';
+import { sleep, within } from '../async/waiting.ts';
 import type { Place, Profile } from '../browsers/browser.ts';
 import { type ProfileStatus, profileStatus } from '../browsers/status.ts';
-import { withLock } from '../config/lock.ts';
-import { isSamePath } from '../config/same-path.ts';
 import type { Settings } from '../config/settings.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
 import { extensionPageUrl } from '../protocol/extension.ts';
 import { PROTOCOL_VERSION } from '../protocol/handshake.ts';
-import { sleep, within } from '../protocol/waiting.ts';
+import { withLock } from '../system/lock.ts';
+import { isSamePath } from '../system/same-path.ts';
 import type { Link } from './link.ts';
 import { FOREIGN_BUILD, loadedBuild, loadedBuildFile, noteLoadedBuild } from './loaded-build.ts';
 import { type LinkOptions, openLink } from './open-link.ts';

@@ -1,6 +1,6 @@
-import { describeProblem } from '../config/stored-data.ts';
 import { type Access, requirePermission } from '../policy/access.ts';
 import { BridgeError } from '../protocol/errors.ts';
+import { describeProblem } from '../system/stored-data.ts';
 import type { Action } from './action.ts';
 import { askUser } from './actions/ask-user.ts';
 import { BOOKMARK_ACTIONS } from './actions/bookmarks.ts';

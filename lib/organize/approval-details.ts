@@ -1,5 +1,5 @@
+import { findGroup, findTab, findWindow, refuseId } from '../policy/layout.ts';
 import { maskWords } from '../policy/masks.ts';
-import { findGroup, findTab, findWindow, refuseId } from '../protocol/layout.ts';
 import type { Layout } from '../protocol/requests/organize.ts';
 import type { Detail } from '../protocol/requests/prompts.ts';
 import type { Action, BrowserContext } from './action.ts';

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { AttachedTab } from '../link/attached-tab.ts';
+import type { AttachedTab } from '../debugger/attached-tab.ts';
 import { alreadyGone } from '../protocol/errors.ts';
 
 /** Playwright's requests to its own server that only look, and so can be made again. */

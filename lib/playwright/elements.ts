@@ -1,6 +1,6 @@
+import { within } from '../async/waiting.ts';
 import { SECRET_PROBE } from '../policy/secret-fields.ts';
 import { BridgeError } from '../protocol/errors.ts';
-import { within } from '../protocol/waiting.ts';
 import type { PageView } from './page-view.ts';
 
 const LOOK_MS = 5000;

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { BrowserContext, BrowserType, FileChooser, Locator, Page, Request } from 'playwright-core';
-import { requireCompiled } from '../config/code-cache.ts';
-import { PACKAGE_ROOT } from '../config/package.ts';
+import { requireCompiled } from '../system/code-cache.ts';
+import { PACKAGE_ROOT } from '../system/package.ts';
 
 /** The parts of the pinned Playwright MCP that the adapter uses. They have no types, and the next release may move them. */
 

@@ -1,5 +1,5 @@
 import type { ElementHandle, Frame } from 'playwright-core';
-import { pageScript } from '../config/page-scripts.ts';
+import { pageScript } from '../system/page-scripts.ts';
 
 /** Playwright's own objects behind its API. Only they can evaluate outside the page's world. */
 interface ServerFrame {

@@ -1,10 +1,10 @@
 import type { BrowserContext, Page } from 'playwright-core';
-import { describeProblem } from '../config/stored-data.ts';
-import type { CdpBrowser, CdpClient } from '../link/cdp-browser.ts';
+import { untilAborted, within } from '../async/waiting.ts';
+import type { CdpBrowser, CdpClient } from '../debugger/cdp-browser.ts';
 import type { GuardSession } from '../link/guard-session.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { BridgeError, messageOf } from '../protocol/errors.ts';
-import { untilAborted, within } from '../protocol/waiting.ts';
+import { describeProblem } from '../system/stored-data.ts';
 import { followCallScopes } from './call-scope.ts';
 import { Collector } from './collector.ts';
 import { type Backend, type Context, loadPlaywright, type ResponseClass, type Tab } from './internals.ts';

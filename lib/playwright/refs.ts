@@ -1,6 +1,6 @@
 import type { Page } from 'playwright-core';
 import * as z from 'zod';
-import type { AttachedTab } from '../link/attached-tab.ts';
+import type { AttachedTab } from '../debugger/attached-tab.ts';
 import type { Tab } from './internals.ts';
 
 /**

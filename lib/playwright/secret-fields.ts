@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { pageScriptCall } from '../config/page-scripts.ts';
-import type { CdpBrowser, CdpClient } from '../link/cdp-browser.ts';
+import type { CdpBrowser, CdpClient } from '../debugger/cdp-browser.ts';
 import { KnownSecrets } from '../policy/masks/known.ts';
 import { MASK } from '../policy/masks/names.ts';
 import { SECRET_PROBE } from '../policy/secret-fields.ts';
 import { alreadyGone, BridgeError } from '../protocol/errors.ts';
 import type { CdpFields } from '../protocol/requests/cdp.ts';
+import { pageScriptCall } from '../system/page-scripts.ts';
 import type { Tab } from './internals.ts';
 
 const UTILITY_WORLD = /^__playwright_utility_world/;

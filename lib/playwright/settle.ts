@@ -1,7 +1,7 @@
 import type { Frame, Page, Request } from 'playwright-core';
-import { pageScriptCall } from '../config/page-scripts.ts';
+import { sleep } from '../async/waiting.ts';
 import { alreadyGone } from '../protocol/errors.ts';
-import { sleep } from '../protocol/waiting.ts';
+import { pageScriptCall } from '../system/page-scripts.ts';
 import type { Tab } from './internals.ts';
 
 /**

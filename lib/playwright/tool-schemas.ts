@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../config/package.ts';
+import { PACKAGE_ROOT } from '../system/package.ts';
 
 export interface ToolSchema {
   title: string;

@@ -1,5 +1,5 @@
 import type { ConnectOverCDPTransport } from 'playwright-core';
-import { CdpBrowser, type CdpClient, type CdpRequest } from '../link/cdp-browser.ts';
+import { CdpBrowser, type CdpClient, type CdpRequest } from '../debugger/cdp-browser.ts';
 import type { GuardSession } from '../link/guard-session.ts';
 import { alreadyGone } from '../protocol/errors.ts';
 import { SecretFields } from './secret-fields.ts';

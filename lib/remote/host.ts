@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { VERSION } from '../config/package.ts';
-import { describeProblem } from '../config/stored-data.ts';
+import { untilAborted, within } from '../async/waiting.ts';
 import { CALLER_FLAG, CALLER_PROTOCOL, SILENCE_MS } from '../protocol/caller.ts';
 import { alreadyGone, BridgeError } from '../protocol/errors.ts';
-import { untilAborted, within } from '../protocol/waiting.ts';
+import { VERSION } from '../system/package.ts';
+import { describeProblem } from '../system/stored-data.ts';
 import { bridgeCommandLine, type Lookup } from './command-line.ts';
 import { type Connection, openConnection } from './connection.ts';
 import { type RemoteCommand, type Start, watchCommand } from './remote-command.ts';

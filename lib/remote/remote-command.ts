@@ -1,8 +1,8 @@
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import type { ClientChannel } from 'ssh2';
+import { untilAborted } from '../async/waiting.ts';
 import { START_MARKER } from '../protocol/caller.ts';
 import { alreadyGone, BridgeError, type ErrorCode, EXIT_STATUS, hasCode } from '../protocol/errors.ts';
-import { untilAborted } from '../protocol/waiting.ts';
 
 /** A command on the other machine, as much like a child process as it can be. */
 export interface RemoteCommand {

@@ -8,7 +8,7 @@ import type { LiveAccess } from '../grants/live-access.ts';
 import type { GuardSession } from '../link/guard-session.ts';
 import type { Link } from '../link/link.ts';
 import { alreadyGone, BridgeError, hasCode, toBridgeError } from '../protocol/errors.ts';
-import { lostWhilePaused, pausedByPerson } from '../protocol/paused.ts';
+import { lostWhilePaused, pausedByPerson } from '../protocol/refusals.ts';
 import type { Decision } from '../protocol/requests/control.ts';
 import { approveStart, requireCovered } from './admission.ts';
 import { Clock, type TimeLimits } from './clock.ts';

@@ -2,10 +2,10 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { isAlive } from '../config/processes.ts';
 import type { Settings } from '../config/settings.ts';
-import { readStoredJson, writeAtomically, writeStoredJson } from '../config/stored-data.ts';
 import { hasCode } from '../protocol/errors.ts';
+import { isAlive } from '../system/processes.ts';
+import { readStoredJson, writeAtomically, writeStoredJson } from '../system/stored-data.ts';
 
 /** Each running session keeps a file that says how it stands. A second file beside it asks it to stop. */
 

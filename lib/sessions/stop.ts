@@ -1,8 +1,8 @@
+import { pollUntil } from '../async/waiting.ts';
 import type { Settings } from '../config/settings.ts';
 import { stopGrant } from '../grants/changes.ts';
 import { findGrant } from '../grants/store.ts';
 import { BridgeError } from '../protocol/errors.ts';
-import { pollUntil } from '../protocol/waiting.ts';
 import { listSessions, requestStop, type SessionRecord } from './records.ts';
 
 const STOP_MS = 5000;

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { LAUNCHER } from '../config/package.ts';
-import { isSamePath } from '../config/same-path.ts';
 import type { Settings } from '../config/settings.ts';
+import { LAUNCHER } from '../system/package.ts';
+import { isSamePath } from '../system/same-path.ts';
 
 /** `copy` is a link to another copy of this package; `foreign` is anything else, and is never touched. */
 export type LinkState = 'ours' | 'absent' | 'broken' | 'copy' | 'foreign';

@@ -7,10 +7,10 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { DEFAULT_NAME } from '../browsers/managed/declaration.ts';
 import { managedProfile } from '../browsers/managed/driver.ts';
 import { stopProfile } from '../browsers/managed/stop.ts';
-import { LAUNCHER, VERSION } from '../config/package.ts';
 import type { Settings } from '../config/settings.ts';
-import { writeAtomically } from '../config/stored-data.ts';
 import { BridgeError } from '../protocol/errors.ts';
+import { LAUNCHER, VERSION } from '../system/package.ts';
+import { writeAtomically } from '../system/stored-data.ts';
 import type { Say } from './install.ts';
 
 const STYLE = '<style>body { font: 20px system-ui; margin: 4em auto; max-width: 30em } * { font: inherit }</style>';

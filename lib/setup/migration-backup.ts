@@ -7,8 +7,8 @@ import * as z from 'zod';
 import { replaceFolder } from '../../extension-patch/pipeline/replace-folder.ts';
 import { listFolder } from '../browsers/browser-files.ts';
 import type { Settings } from '../config/settings.ts';
-import { makePrivateFolder, readStoredJson, writeAtomically, writeStoredJson } from '../config/stored-data.ts';
 import { BUILD_FILE } from '../protocol/extension.ts';
+import { makePrivateFolder, readStoredJson, writeAtomically, writeStoredJson } from '../system/stored-data.ts';
 import type { OldCheckout } from './old-checkout.ts';
 
 export const FORWARDER_MARK = '# Written by browser-bridge, which has taken over from arc-playwright-bridge.';

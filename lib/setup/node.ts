@@ -1,6 +1,6 @@
 import { runProgram } from '../browsers/programs.ts';
-import { isSamePath } from '../config/same-path.ts';
 import { expandHome, type Settings } from '../config/settings.ts';
+import { isSamePath } from '../system/same-path.ts';
 import { recordedSetting, recordSettings } from './settings-file.ts';
 
 /** Links that follow an upgrade of Node, where the executable's own path holds its version. */

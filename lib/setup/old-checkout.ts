@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { badSetting, parseEnvFile } from '../config/env-file.ts';
-import { PACKAGE_ROOT } from '../config/package.ts';
-import { isSamePath } from '../config/same-path.ts';
 import { expandHome, type Settings } from '../config/settings.ts';
-import { readTextFile } from '../config/text-file.ts';
 import { type HiddenOrigin, mergeHiddenOrigins, parseHiddenOrigins } from '../policy/origins.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { HIDDEN_ORIGINS_FILE } from '../protocol/extension.ts';
+import { PACKAGE_ROOT } from '../system/package.ts';
+import { isSamePath } from '../system/same-path.ts';
+import { readTextFile } from '../system/text-file.ts';
 
 /** What a checkout of arc-playwright-bridge was set up with. */
 export interface OldCheckout {

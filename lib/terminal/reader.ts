@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
+import { pollUntil } from '../async/waiting.ts';
 import { blockedOrigin, type OriginMatcher } from '../policy/origins.ts';
 import { BridgeError } from '../protocol/errors.ts';
-import { pollUntil } from '../protocol/waiting.ts';
 import { type Framing, findFraming } from './framings.ts';
 import { Screen } from './screen.ts';
 import { KEYS, type ShellLine } from './shell-line.ts';

@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core';
+import { sleep } from '../async/waiting.ts';
 import type { OriginMatcher } from '../policy/origins.ts';
 import { alreadyGone, BridgeError, toBridgeError } from '../protocol/errors.ts';
-import { sleep } from '../protocol/waiting.ts';
 import { findReader, type Reader } from './reader.ts';
 import { KEYS, ShellLine } from './shell-line.ts';
 import { Tap } from './tap.ts';

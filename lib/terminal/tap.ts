@@ -1,8 +1,8 @@
 import type { JSHandle, Page } from 'playwright-core';
 import * as z from 'zod';
-import { pageScriptCall } from '../config/page-scripts.ts';
+import { pollUntil, within } from '../async/waiting.ts';
 import { alreadyGone, BridgeError } from '../protocol/errors.ts';
-import { pollUntil, within } from '../protocol/waiting.ts';
+import { pageScriptCall } from '../system/page-scripts.ts';
 
 const ANSWER_MS = 15_000;
 /** For a page that is still building its terminal. */

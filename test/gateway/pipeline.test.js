@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { untilAborted } from '../../lib/async/waiting.ts';
 import { loadSettings } from '../../lib/config/settings.ts';
 import { whilePermitted } from '../../lib/gateway/check.ts';
 import { render } from '../../lib/gateway/result.ts';
@@ -9,7 +10,6 @@ import { terminalExecTool } from '../../lib/gateway/tools/terminal.ts';
 import { addGrant, narrowGrant } from '../../lib/grants/changes.ts';
 import { openAccess } from '../../lib/grants/live-access.ts';
 import { toBridgeError } from '../../lib/protocol/errors.ts';
-import { untilAborted } from '../../lib/protocol/waiting.ts';
 import { makeHome } from '../support/home.js';
 
 test("an unforeseen error's words are masked and marked as a page's", () => {

@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { VERSION } from '../../lib/config/package.ts';
+import { VERSION } from '../../lib/system/package.ts';
 import { installBridge, makeCaller } from '../support/caller.js';
 import { makeHome, ROOT, run } from '../support/home.js';
 import { freePort, startSshd } from '../support/sshd.js';

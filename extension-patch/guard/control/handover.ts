@@ -1,9 +1,9 @@
+import { pollUntil, within } from '../../../lib/async/waiting.ts';
 import { isWebUrl } from '../../../lib/policy/origins.ts';
 import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
 import type { Answer, HandoverPrompt } from '../../../lib/protocol/requests/prompts.ts';
-import { pollUntil, within } from '../../../lib/protocol/waiting.ts';
-import { showsHiddenOrigin } from '../attach.ts';
-import { sendToTab } from '../debugger-commands.ts';
+import { showsHiddenOrigin } from '../debugger/attach.ts';
+import { sendToTab } from '../debugger/commands.ts';
 import { forgetPersonTab, personTabs, writeRules } from '../origins/blocking.ts';
 import { attachDebugger, detachDebugger } from '../other-clients.ts';
 import { type HeldTab, noSuchTab, type Session } from '../session.ts';

@@ -1,7 +1,7 @@
+import { oneAtATime } from '../../../lib/async/waiting.ts';
 import { isWebUrl } from '../../../lib/policy/origins.ts';
 import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
 import { PAGE_PORT, type PageOrder } from '../../../lib/protocol/overview.ts';
-import { oneAtATime } from '../../../lib/protocol/waiting.ts';
 import { endSession } from '../lifecycle.ts';
 import { changed, onChange } from './changes.ts';
 import { decide, ownerStop } from './grants.ts';

@@ -1,4 +1,4 @@
-import { pausedByPerson } from '../../../lib/protocol/paused.ts';
+import { pausedByPerson } from '../../../lib/protocol/refusals.ts';
 import type { Session } from '../session.ts';
 import { isHandingOver } from './handed-tabs.ts';
 import { standingOf } from './standing.ts';

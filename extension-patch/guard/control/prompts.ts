@@ -1,7 +1,7 @@
 import { alreadyGone } from '../../../lib/protocol/errors.ts';
 import type { ParamsOf } from '../../../lib/protocol/messages.ts';
 import type { PromptView } from '../../../lib/protocol/overview.ts';
-import { pausedByPerson } from '../../../lib/protocol/paused.ts';
+import { pausedByPerson } from '../../../lib/protocol/refusals.ts';
 import type { Answer } from '../../../lib/protocol/requests/prompts.ts';
 import type { Session } from '../session.ts';
 import { changed } from './changes.ts';

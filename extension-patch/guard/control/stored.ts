@@ -1,4 +1,4 @@
-import { oneAtATime } from '../../../lib/protocol/waiting.ts';
+import { oneAtATime } from '../../../lib/async/waiting.ts';
 import { changed } from './changes.ts';
 
 /** A value that outlives the worker: until the browser quits in the `session` area, and for good in `local`. */

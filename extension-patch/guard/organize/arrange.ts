@@ -1,8 +1,8 @@
+import { sleep } from '../../../lib/async/waiting.ts';
+import { findTab, findWindow } from '../../../lib/policy/layout.ts';
 import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
-import { findTab, findWindow } from '../../../lib/protocol/layout.ts';
 import type { ParamsOf } from '../../../lib/protocol/messages.ts';
 import type { Layout, Tab, Window } from '../../../lib/protocol/requests/organize.ts';
-import { sleep } from '../../../lib/protocol/waiting.ts';
 import type { Session } from '../session.ts';
 import { readLayout } from './layout.ts';
 

@@ -1,6 +1,6 @@
+import { refuseId } from '../../../lib/policy/layout.ts';
 import { blockedOrigin, isWebUrl } from '../../../lib/policy/origins.ts';
 import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
-import { refuseId } from '../../../lib/protocol/layout.ts';
 import type { ParamsOf } from '../../../lib/protocol/messages.ts';
 import type { Bookmark, BookmarkFields } from '../../../lib/protocol/requests/organize.ts';
 import type { Session } from '../session.ts';

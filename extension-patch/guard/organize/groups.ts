@@ -1,5 +1,5 @@
+import { findGroup, findTab, findWindow, requireGroups } from '../../../lib/policy/layout.ts';
 import { BridgeError } from '../../../lib/protocol/errors.ts';
-import { findGroup, findTab, findWindow, requireGroups } from '../../../lib/protocol/layout.ts';
 import type { ParamsOf } from '../../../lib/protocol/messages.ts';
 import type { Layout, Look, Tab } from '../../../lib/protocol/requests/organize.ts';
 import type { Session } from '../session.ts';

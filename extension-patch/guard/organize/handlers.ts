@@ -1,7 +1,7 @@
+import { oneAtATime } from '../../../lib/async/waiting.ts';
 import { requirePermission } from '../../../lib/policy/access.ts';
 import { BridgeError, messageOf } from '../../../lib/protocol/errors.ts';
 import type { ORGANIZE_REQUESTS } from '../../../lib/protocol/requests/organize.ts';
-import { oneAtATime } from '../../../lib/protocol/waiting.ts';
 import { standingOf } from '../control/standing.ts';
 import type { Handlers } from '../requests.ts';
 import type { Session } from '../session.ts';

@@ -1,6 +1,6 @@
 import { OriginMatcher } from '../../../lib/policy/origins.ts';
 import { alreadyGone } from '../../../lib/protocol/errors.ts';
-import { WAY_TO_BLANK } from '../origins/blank-page.ts';
+import { WAY_TO_BLANK } from '../debugger/blank-page.ts';
 import { writeRules } from '../origins/blocking.ts';
 import { holderOf } from '../session.ts';
 import {

@@ -1,5 +1,5 @@
 import type { Layout, Tab } from '../../../lib/protocol/requests/organize.ts';
-import { WAY_TO_BLANK } from '../origins/blank-page.ts';
+import { WAY_TO_BLANK } from '../debugger/blank-page.ts';
 import type { Session } from '../session.ts';
 import { hasTabGroups } from '../sharing/tab-groups.ts';
 import { isHiddenTab, isInScope } from '../tabs.ts';

@@ -1,9 +1,9 @@
+import { pollUntil, sleep } from '../../../lib/async/waiting.ts';
+import { findWindow, requireGroups } from '../../../lib/policy/layout.ts';
 import { blockedOrigin, isWebUrl } from '../../../lib/policy/origins.ts';
 import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
-import { findWindow, requireGroups } from '../../../lib/protocol/layout.ts';
 import type { Opening } from '../../../lib/protocol/requests/organize.ts';
-import { pollUntil, sleep } from '../../../lib/protocol/waiting.ts';
-import { WAY_TO_BLANK } from '../origins/blank-page.ts';
+import { WAY_TO_BLANK } from '../debugger/blank-page.ts';
 import type { Session } from '../session.ts';
 import { releaseTab } from '../tabs.ts';
 import { requireTabStrip } from './arrange.ts';

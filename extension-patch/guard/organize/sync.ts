@@ -1,5 +1,5 @@
+import { findTab, findWindow } from '../../../lib/policy/layout.ts';
 import { BridgeError } from '../../../lib/protocol/errors.ts';
-import { findTab, findWindow } from '../../../lib/protocol/layout.ts';
 import type { ParamsOf } from '../../../lib/protocol/messages.ts';
 import type { Layout, Run, Window } from '../../../lib/protocol/requests/organize.ts';
 import type { Session } from '../session.ts';

@@ -1,6 +1,6 @@
+import { oneAtATime } from '../../../lib/async/waiting.ts';
 import { blockingConditions } from '../../../lib/policy/blocking-rules.ts';
 import { hostOf, isWebUrl, type OriginMatcher } from '../../../lib/policy/origins.ts';
-import { oneAtATime } from '../../../lib/protocol/waiting.ts';
 import { handedTabs } from '../control/handed-tabs.ts';
 import { keptConditions, keptTabsLoaded } from '../organize/kept-tabs.ts';
 import { holderOf, sessions } from '../session.ts';

@@ -1,9 +1,9 @@
 import { hostOf, isWebUrl } from '../../../lib/policy/origins.ts';
 import { alreadyGone } from '../../../lib/protocol/errors.ts';
 import { EXTENSION_ORIGIN } from '../../../lib/protocol/extension.ts';
+import { WAY_TO_BLANK } from '../debugger/blank-page.ts';
 import { holderOf, type Session, sessions } from '../session.ts';
 import { releaseTab } from '../tabs.ts';
-import { WAY_TO_BLANK } from './blank-page.ts';
 import { notePersonHost, notePersonPage, personTabs, writeRules } from './blocking.ts';
 import { hasKnownSource, ownerDecided } from './ownership.ts';
 import { allowReload, reloadOnce } from './second-try.ts';

@@ -1,5 +1,5 @@
+import { pollUntil } from '../../../lib/async/waiting.ts';
 import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
-import { pollUntil } from '../../../lib/protocol/waiting.ts';
 import { writeRules } from './blocking.ts';
 
 /** A tab that was blocked only because the rules did not yet know whose it is gets one more try. */

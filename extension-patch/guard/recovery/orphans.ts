@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { oneAtATime } from '../../../lib/async/waiting.ts';
 import { alreadyGone } from '../../../lib/protocol/errors.ts';
-import { oneAtATime } from '../../../lib/protocol/waiting.ts';
 import { holderOf, type Session } from '../session.ts';
 import { dissolveGroups, groupTitle } from '../sharing/session-groups.ts';
 

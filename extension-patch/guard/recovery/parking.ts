@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import { oneAtATime } from '../../../lib/async/waiting.ts';
 import { RESUME_MS } from '../../../lib/protocol/caller.ts';
 import { BridgeError, toBridgeError } from '../../../lib/protocol/errors.ts';
 import type { Resumed, SessionStart } from '../../../lib/protocol/requests/session.ts';
-import { oneAtATime } from '../../../lib/protocol/waiting.ts';
 import { fromWireError, WireError } from '../../../lib/protocol/wire.ts';
 import { endSession, setPolicy, startSession } from '../lifecycle.ts';
 import type { Peer } from '../peer.ts';

@@ -1,11 +1,11 @@
+import { pollUntil } from '../../../lib/async/waiting.ts';
 import { alreadyGone } from '../../../lib/protocol/errors.ts';
 import type { TargetInfo } from '../../../lib/protocol/requests/tabs.ts';
-import { pollUntil } from '../../../lib/protocol/waiting.ts';
-import { attachTab } from '../attach.ts';
-import { WAY_TO_BLANK } from '../origins/blank-page.ts';
+import { attachTab } from '../debugger/attach.ts';
+import { WAY_TO_BLANK } from '../debugger/blank-page.ts';
+import { clearForeignFrames } from '../debugger/foreign-frames.ts';
 import { type HeldTab, holderOf, noSuchTab, type Session, sessions } from '../session.ts';
 import { isHiddenTab } from '../tabs.ts';
-import { clearForeignFrames } from './foreign-frames.ts';
 
 const DROP_MS = 1000;
 

@@ -1,7 +1,7 @@
+import { pollUntil } from '../../../lib/async/waiting.ts';
 import { alreadyGone } from '../../../lib/protocol/errors.ts';
-import { pollUntil } from '../../../lib/protocol/waiting.ts';
-import { sendToTab } from '../debugger-commands.ts';
-import { attachPastForeignFrames, detachPastForeignFrames } from '../recovery/foreign-frames.ts';
+import { sendToTab } from '../debugger/commands.ts';
+import { attachPastForeignFrames, detachPastForeignFrames } from '../debugger/foreign-frames.ts';
 import { noSuchTab, type Session } from '../session.ts';
 import { leaveGroup } from './session-groups.ts';
 

@@ -1,5 +1,5 @@
+import { oneAtATime } from '../../../lib/async/waiting.ts';
 import { alreadyGone } from '../../../lib/protocol/errors.ts';
-import { oneAtATime } from '../../../lib/protocol/waiting.ts';
 import { holderOf } from '../session.ts';
 import { giveWindowFocusBack, trackFocusedWindows } from './window-focus.ts';
 

@@ -1,5 +1,5 @@
+import { oneAtATime, sleep } from '../../../lib/async/waiting.ts';
 import { alreadyGone } from '../../../lib/protocol/errors.ts';
-import { oneAtATime, sleep } from '../../../lib/protocol/waiting.ts';
 import { holderOf } from '../session.ts';
 
 const KEY = 'focusedWindows';

@@ -2,8 +2,8 @@
 
 import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
-import { writeStoredJson } from '../../config/stored-data.ts';
 import { BridgeError, hasCode } from '../../protocol/errors.ts';
+import { writeStoredJson } from '../../system/stored-data.ts';
 import type { Browser, Consent } from '../browser.ts';
 import { readBrowserJson, textAt } from '../browser-files.ts';
 import { notRunning } from '../refusals.ts';

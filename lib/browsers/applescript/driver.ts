@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { withLock } from '../../config/lock.ts';
+import { oneAtATime } from '../../async/waiting.ts';
 import type { Settings } from '../../config/settings.ts';
 import { type BridgeError, hasCode } from '../../protocol/errors.ts';
-import { oneAtATime } from '../../protocol/waiting.ts';
+import { withLock } from '../../system/lock.ts';
 import type { Browser, Place, Profile, ReportProblem } from '../browser.ts';
 import type { Installation } from '../installation.ts';
 import { notRunning, startStep } from '../refusals.ts';

@@ -1,5 +1,5 @@
+import { within } from '../../async/waiting.ts';
 import { BridgeError, messageOf } from '../../protocol/errors.ts';
-import { within } from '../../protocol/waiting.ts';
 import { notRunning } from '../refusals.ts';
 
 export const CONSENT_STEP = 'With someone at the Mac, run over SSH: browser-bridge doctor --fix';

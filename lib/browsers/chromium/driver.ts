@@ -1,8 +1,8 @@
 import { basename, join } from 'node:path';
-import { withLock } from '../../config/lock.ts';
+import { pollUntil } from '../../async/waiting.ts';
 import type { Settings } from '../../config/settings.ts';
 import { BridgeError } from '../../protocol/errors.ts';
-import { pollUntil } from '../../protocol/waiting.ts';
+import { withLock } from '../../system/lock.ts';
 import type { Browser, Profile } from '../browser.ts';
 import { CATALOG } from '../catalog.ts';
 import type { Installation } from '../installation.ts';

@@ -1,9 +1,9 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { sleep } from '../../async/waiting.ts';
 import { hasCode, messageOf } from '../../protocol/errors.ts';
 import { EXTENSION_ORIGIN, TOKEN_KEY } from '../../protocol/extension.ts';
-import { sleep } from '../../protocol/waiting.ts';
 import { damaged, unreadable } from '../browser-files.ts';
 import { decodeValue, encodeKey, LEVELDB_FOLDER, SQLITE_FILES } from './layout.ts';
 import { readFromLevelDb } from './leveldb.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
-import { writeAtomically } from '../../config/stored-data.ts';
 import { BridgeError } from '../../protocol/errors.ts';
+import { writeAtomically } from '../../system/stored-data.ts';
 import { findUserSystemd } from '../systemd.ts';
 import {
   DEFAULT_NAME,

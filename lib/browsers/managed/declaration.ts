@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
-import { readStoredJson, writeStoredJson } from '../../config/stored-data.ts';
 import { BridgeError } from '../../protocol/errors.ts';
+import { readStoredJson, writeStoredJson } from '../../system/stored-data.ts';
 import { listFolder, valueAt } from '../browser-files.ts';
 
 /** The browsers that still honour --load-extension, in order of preference. */

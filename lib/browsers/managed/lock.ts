@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { withLock } from '../../config/lock.ts';
 import type { Settings } from '../../config/settings.ts';
+import { withLock } from '../../system/lock.ts';
 
 /** Longer than any start or stop. */
 const WAIT_MS = 90_000;

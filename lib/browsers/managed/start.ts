@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { ensureExtensionBuilt } from '../../../extension-patch/pipeline/build.ts';
+import { pollUntil } from '../../async/waiting.ts';
 import type { Settings } from '../../config/settings.ts';
-import { writeAtomically } from '../../config/stored-data.ts';
 import { BridgeError, hasCode } from '../../protocol/errors.ts';
-import { pollUntil } from '../../protocol/waiting.ts';
+import { writeAtomically } from '../../system/stored-data.ts';
 import { findProcess, isAnswering } from '../singleton.ts';
 import { findUserSystemd, type UserSystemd } from '../systemd.ts';
 import { declare } from './create.ts';

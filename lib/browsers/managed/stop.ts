@@ -1,6 +1,6 @@
+import { pollUntil } from '../../async/waiting.ts';
 import type { Settings } from '../../config/settings.ts';
 import { BridgeError, hasCode } from '../../protocol/errors.ts';
-import { pollUntil } from '../../protocol/waiting.ts';
 import { findProcess, isProcessAlive } from '../singleton.ts';
 import { findUserSystemd } from '../systemd.ts';
 import { forgetToken } from '../token.ts';

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
-import { makePrivateFolder } from '../../config/stored-data.ts';
 import { BridgeError, hasCode, messageOf } from '../../protocol/errors.ts';
+import { makePrivateFolder } from '../../system/stored-data.ts';
 
 /**
  * Moves a folder to the desktop's trash, and gives its path there: ~/.Trash on macOS, and elsewhere the

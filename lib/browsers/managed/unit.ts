@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
-import { writeAtomically } from '../../config/stored-data.ts';
+import { writeAtomically } from '../../system/stored-data.ts';
 import { parseProperties, type UserSystemd } from '../systemd.ts';
 import { profilesFolder } from './declaration.ts';
 

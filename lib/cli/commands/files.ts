@@ -1,9 +1,9 @@
 import { addAbortSignal } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { untilAborted } from '../../async/waiting.ts';
 import type { FileArea } from '../../files/area.ts';
 import { watchForStall } from '../../files/stall.ts';
 import { requirePermission } from '../../policy/access.ts';
-import { untilAborted } from '../../protocol/waiting.ts';
 import { type CommandContext, defineCommand } from '../command.ts';
 import { printJson } from '../print.ts';
 

@@ -1,7 +1,7 @@
+import { sleep } from '../../async/waiting.ts';
 import { isWebUrl } from '../../policy/origins.ts';
 import { alreadyGone, BridgeError, toBridgeError } from '../../protocol/errors.ts';
 import type { Answer } from '../../protocol/requests/prompts.ts';
-import { sleep } from '../../protocol/waiting.ts';
 import { fromBridge, type Outcome } from '../outcome.ts';
 import type { Session } from '../session.ts';
 import type { Connection } from '../tabs/connection.ts';

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { oneAtATime, sleep } from '../../async/waiting.ts';
 import { type FileArea, safeFileName } from '../../files/area.ts';
 import { chunksOf } from '../../files/chunks.ts';
 import type { Link } from '../../link/link.ts';
 import { alreadyGone, BridgeError, hasCode, toBridgeError } from '../../protocol/errors.ts';
 import type { Download } from '../../protocol/requests/downloads.ts';
-import { oneAtATime, sleep } from '../../protocol/waiting.ts';
 import { fromWireError } from '../../protocol/wire.ts';
 import { fromBridge, type Outcome, type Part, type SavedFile } from '../outcome.ts';
 

@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
+import { within } from '../../async/waiting.ts';
 import type { SnapshotRequest } from '../../playwright/collector.ts';
 import type { PageState, PageView } from '../../playwright/page-view.ts';
 import { blockedOrigin } from '../../policy/origins.ts';
 import { BridgeError, messageOf } from '../../protocol/errors.ts';
-import { within } from '../../protocol/waiting.ts';
 import { fromBridge, fromPage, type Outcome, type Part } from '../outcome.ts';
 import type { Args, ToolCall } from '../tool.ts';
 import type { Connection } from './connection.ts';

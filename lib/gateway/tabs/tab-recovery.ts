@@ -1,8 +1,8 @@
+import { untilAborted } from '../../async/waiting.ts';
 import type { Link } from '../../link/link.ts';
 import type { PageView } from '../../playwright/page-view.ts';
 import type { Pages } from '../../playwright/pages.ts';
 import { BridgeError, hasCode } from '../../protocol/errors.ts';
-import { untilAborted } from '../../protocol/waiting.ts';
 import type { SessionOptions } from '../options.ts';
 import { TabWatch } from './tab-watch.ts';
 

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import type { AttachedTab } from '../../link/attached-tab.ts';
+import { sleep, untilAborted } from '../../async/waiting.ts';
+import type { AttachedTab } from '../../debugger/attached-tab.ts';
 import type { Link } from '../../link/link.ts';
 import { inCallScope } from '../../playwright/call-scope.ts';
 import type { PageView } from '../../playwright/page-view.ts';
 import { alreadyGone, BridgeError } from '../../protocol/errors.ts';
-import { sleep, untilAborted } from '../../protocol/waiting.ts';
 
 /** Most calls are over before the first question is asked. */
 const ASK_EVERY_MS = 500;

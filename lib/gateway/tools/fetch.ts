@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
-import { decodeText } from '../../config/text-file.ts';
 import { runIsolated } from '../../playwright/isolated.ts';
 import { blockedOrigin, isWebUrl, OriginMatcher } from '../../policy/origins.ts';
 import { BridgeError } from '../../protocol/errors.ts';
 import { tooLarge } from '../../protocol/limits.ts';
+import { decodeText } from '../../system/text-file.ts';
 import { EXCERPT_FIELDS, excerpt } from '../excerpt.ts';
 import { fromBridge, fromPage, type Outcome } from '../outcome.ts';
 import { inPage, requireNoModal } from '../tabs/own-page-work.ts';

@@ -1,8 +1,8 @@
 import type { ElementHandle, Page } from 'playwright-core';
 import * as z from 'zod';
+import { within } from '../../async/waiting.ts';
 import { runIsolated } from '../../playwright/isolated.ts';
 import { alreadyGone, BridgeError } from '../../protocol/errors.ts';
-import { within } from '../../protocol/waiting.ts';
 import { EXCERPT_FIELDS, excerpt } from '../excerpt.ts';
 import { fromBridge } from '../outcome.ts';
 import { inPage, requireNoModal } from '../tabs/own-page-work.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { VERSION } from '../../config/package.ts';
 import { oneLine } from '../../policy/untrusted.ts';
 import { toBridgeError } from '../../protocol/errors.ts';
+import { VERSION } from '../../system/package.ts';
 import { fromBridge, fromPage, type Part } from '../outcome.ts';
 import type { Session } from '../session.ts';
 import { defineTool, NO_FILES, type ToolCall } from '../tool.ts';

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import { refuseId } from '../../policy/layout.ts';
 import { maskUrls } from '../../policy/masks.ts';
-import { refuseId } from '../../protocol/layout.ts';
 import { browserAction, counted, listed } from '../action.ts';
 
 /** The browser's ids are strings of digits, which people also write as numbers. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { findGroup, findTab, findWindow, requireGroups } from '../../policy/layout.ts';
 import { BridgeError } from '../../protocol/errors.ts';
-import { findGroup, findTab, findWindow, requireGroups } from '../../protocol/layout.ts';
 import { Color } from '../../protocol/requests/organize.ts';
 import { type BrowserContext, browserAction, type Done, listed, TabIds, WindowId } from '../action.ts';
 import { rearrange } from '../change.ts';

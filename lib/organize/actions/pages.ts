@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { allowsCdpMethod } from '../../policy/cdp-methods.ts';
+import { findTab, tabsOf } from '../../policy/layout.ts';
 import { BridgeError } from '../../protocol/errors.ts';
-import { findTab, tabsOf } from '../../protocol/layout.ts';
 import type { Layout, Tab } from '../../protocol/requests/organize.ts';
 import { type BrowserContext, browserAction, type Done, TabId } from '../action.ts';
 import { openTab } from './tabs.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { findTab, findWindow, tabsOf } from '../../policy/layout.ts';
 import { BridgeError } from '../../protocol/errors.ts';
-import { findTab, findWindow, tabsOf } from '../../protocol/layout.ts';
 import type { Opening, Tab } from '../../protocol/requests/organize.ts';
 import { type BrowserContext, browserAction, listed, TabId, TabIds, WindowId } from '../action.ts';
 import { closeTabs, rearrange } from '../change.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { findTab, findWindow } from '../../policy/layout.ts';
 import { BridgeError } from '../../protocol/errors.ts';
-import { findTab, findWindow } from '../../protocol/layout.ts';
 import { Color, type Opening } from '../../protocol/requests/organize.ts';
 import { browserAction, counted, listed, TabId, TabIds, WindowId } from '../action.ts';
 import { closeTabs, rearrange } from '../change.ts';

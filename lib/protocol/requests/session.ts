@@ -26,11 +26,18 @@ export const SessionStart = z.object({
   closeTabs: z.boolean(),
   /** Makes the session outlive its link, for a later start with the same key to continue. */
   resumeKey: z.string().optional(),
+  /** Asks for `session.swallowed` events. */
+  verbose: z.boolean().optional(),
 });
 export type SessionStart = z.infer<typeof SessionStart>;
 
 /** What a session that is continued had left with the guard, and the tabs that it still holds. */
-const Resumed = z.object({ memo: z.string(), tabIds: z.array(z.number()) });
+const Resumed = z.object({
+  /** The id that the session began with, and keeps. An older guard does not say. */
+  id: z.string().optional(),
+  memo: z.string(),
+  tabIds: z.array(z.number()),
+});
 export type Resumed = z.infer<typeof Resumed>;
 
 export const SESSION_REQUESTS = {
@@ -47,4 +54,6 @@ export const SESSION_EVENTS = {
   'session.ended': WireError,
   /** Only a message keeps an idle worker alive; a WebSocket ping does not. */
   'session.alive': Nothing,
+  /** A failure that the guard caught and went on from. It names no address. */
+  'session.swallowed': z.object({ line: z.string() }),
 };

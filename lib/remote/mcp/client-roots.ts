@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
+import { within } from '../../async/waiting.ts';
 import { BridgeError } from '../../protocol/errors.ts';
-import { within } from '../../protocol/waiting.ts';
 import { envelopeOf, type Id, type Message, type Request } from './messages.ts';
 
 const ANSWER_MS = 10_000;

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
+import { within } from '../../async/waiting.ts';
 import { CALLER_METHODS, HEARTBEAT_MS } from '../../protocol/caller.ts';
 import { alreadyGone, BridgeError, toBridgeError } from '../../protocol/errors.ts';
-import { within } from '../../protocol/waiting.ts';
 import type { Host } from '../host.ts';
 import { Message, notification } from './messages.ts';
 

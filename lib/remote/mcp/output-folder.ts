@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { lstat, rename, rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { makePrivateFolder } from '../../config/stored-data.ts';
 import { fileTooLarge } from '../../files/area.ts';
 import { numberedName, safeFileName } from '../../files/names.ts';
 import { trimByAge, trimToQuota } from '../../files/quota.ts';
 import { BridgeError, hasCode, messageOf } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
+import { makePrivateFolder } from '../../system/stored-data.ts';
 import { userPath } from '../user-path.ts';
 
 const DEFAULT_QUOTA_BYTES = 1024 ** 3;

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import { sleep, untilAborted, within } from '../../async/waiting.ts';
 import { CALLER_METHODS, RESUME_MS } from '../../protocol/caller.ts';
 import { alreadyGone, BridgeError, hasCode, toBridgeError } from '../../protocol/errors.ts';
-import { sleep, untilAborted, within } from '../../protocol/waiting.ts';
 import { fromWireError, WireError } from '../../protocol/wire.ts';
 import type { Host } from '../host.ts';
 import { type Leg, startLeg } from './leg.ts';

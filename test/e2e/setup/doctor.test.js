@@ -11,8 +11,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { VERSION } from '../../../lib/config/package.ts';
 import { EXTENSION_ID } from '../../../lib/protocol/extension.ts';
+import { VERSION } from '../../../lib/system/package.ts';
 import { installBridge, makeCaller } from '../../support/caller.js';
 import { NO_FOOTPRINT, useDesk } from '../../support/desk.js';
 import { expectAlone, reportOf } from '../../support/doctor.js';

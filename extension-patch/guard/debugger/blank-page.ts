@@ -1,6 +1,6 @@
+import { pollUntil } from '../../../lib/async/waiting.ts';
 import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
-import { pollUntil } from '../../../lib/protocol/waiting.ts';
-import { sendToTab } from '../debugger-commands.ts';
+import { sendToTab } from './commands.ts';
 
 /**
  * The only safe way to a blank page. When the extension sends a tab to about:blank, even through the debugger, the

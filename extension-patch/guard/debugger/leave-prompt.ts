@@ -1,6 +1,6 @@
 import { alreadyGone } from '../../../lib/protocol/errors.ts';
 import { makeNonce } from '../../../lib/protocol/handshake.ts';
-import { sendToTab } from '../debugger-commands.ts';
+import { sendToTab } from './commands.ts';
 
 /** "Leave site?" brings its tab to the front and blocks the whole window, so a session's own tabs do not ask it. */
 

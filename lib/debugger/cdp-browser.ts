@@ -1,8 +1,8 @@
+import type { GuardSession } from '../link/guard-session.ts';
 import { alreadyGone, BridgeError, toBridgeError } from '../protocol/errors.ts';
 import type { CdpFields, CdpMessage } from '../protocol/requests/cdp.ts';
 import type { TargetInfo } from '../protocol/requests/tabs.ts';
 import { AttachedTab } from './attached-tab.ts';
-import type { GuardSession } from './guard-session.ts';
 
 export interface CdpRequest {
   id: number;

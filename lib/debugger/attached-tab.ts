@@ -1,8 +1,8 @@
+import type { Link } from '../link/link.ts';
 import { alreadyGone, hasCode, messageOf, toBridgeError } from '../protocol/errors.ts';
+import { keepsItsFrame, pageCrashed } from '../protocol/refusals.ts';
 import type { CdpFields, CdpMessage } from '../protocol/requests/cdp.ts';
 import type { TargetInfo } from '../protocol/requests/tabs.ts';
-import { keepsItsFrame, pageCrashed } from '../protocol/tab-faults.ts';
-import type { Link } from './link.ts';
 import { contextGone, tagObjectIds, untagObjectIds } from './object-ids.ts';
 import { PageHealth } from './page-health.ts';
 import { TabTarget } from './tab-target.ts';

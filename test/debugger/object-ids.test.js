@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { tagObjectIds, untagObjectIds } from '../../lib/link/object-ids.ts';
+import { tagObjectIds, untagObjectIds } from '../../lib/debugger/object-ids.ts';
 
 test('an id from an earlier attachment is refused, and one from this attachment goes through', () => {
   const call = (attachment) => tagObjectIds({ arguments: [{ objectId: '7.1.1' }] }, attachment);

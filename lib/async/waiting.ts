@@ -1,4 +1,4 @@
-import type { BridgeError } from './errors.ts';
+import type { BridgeError } from '../protocol/errors.ts';
 
 export interface Deadline {
   ms: number;

@@ -1,7 +1,7 @@
 import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { pollUntil } from '../async/waiting.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
-import { pollUntil } from '../protocol/waiting.ts';
 import { isAlive } from './processes.ts';
 import { makePrivateFolder } from './stored-data.ts';
 

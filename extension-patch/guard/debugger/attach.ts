@@ -1,16 +1,16 @@
-import { blockedOrigin } from '../../lib/policy/origins.ts';
-import { alreadyGone, BridgeError } from '../../lib/protocol/errors.ts';
-import { EXTENSION_ORIGIN } from '../../lib/protocol/extension.ts';
-import type { TargetInfo } from '../../lib/protocol/requests/tabs.ts';
-import { pollUntil, within } from '../../lib/protocol/waiting.ts';
+import { pollUntil, within } from '../../../lib/async/waiting.ts';
+import { blockedOrigin } from '../../../lib/policy/origins.ts';
+import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
+import { EXTENSION_ORIGIN } from '../../../lib/protocol/extension.ts';
+import type { TargetInfo } from '../../../lib/protocol/requests/tabs.ts';
+import { writeRules } from '../origins/blocking.ts';
+import { type HeldTab, noSuchTab, type Session } from '../session.ts';
+import { showOnceIfUnsized } from '../sharing/focus.ts';
+import { isHiddenTab, isInScope, releaseTab } from '../tabs.ts';
 import { Attachment } from './attachment.ts';
-import { sendToTab } from './debugger-commands.ts';
-import { startAfresh, WAY_TO_BLANK } from './origins/blank-page.ts';
-import { writeRules } from './origins/blocking.ts';
-import { attachPastForeignFrames } from './recovery/foreign-frames.ts';
-import { type HeldTab, noSuchTab, type Session } from './session.ts';
-import { showOnceIfUnsized } from './sharing/focus.ts';
-import { isHiddenTab, isInScope, releaseTab } from './tabs.ts';
+import { startAfresh, WAY_TO_BLANK } from './blank-page.ts';
+import { sendToTab } from './commands.ts';
+import { attachPastForeignFrames } from './foreign-frames.ts';
 
 const LOAD_MS = 10_000;
 const ASK_FRAMES_MS = 500;

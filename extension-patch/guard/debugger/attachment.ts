@@ -1,19 +1,19 @@
-import { checkCommand, filterResult } from '../../lib/policy/cdp-commands.ts';
-import { EventFilter } from '../../lib/policy/cdp-events.ts';
-import { allowsCdpMethod } from '../../lib/policy/cdp-methods.ts';
-import { blockedOrigin } from '../../lib/policy/origins.ts';
-import { alreadyGone, BridgeError } from '../../lib/protocol/errors.ts';
-import type { CdpFields, CdpMessage } from '../../lib/protocol/requests/cdp.ts';
-import type { TargetInfo } from '../../lib/protocol/requests/tabs.ts';
-import { pollUntil } from '../../lib/protocol/waiting.ts';
-import { isFromHandover } from './control/handed-tabs.ts';
-import { sendToTab } from './debugger-commands.ts';
-import { untilBlank, WAY_TO_BLANK, writeDataUrl } from './origins/blank-page.ts';
-import { writeRules } from './origins/blocking.ts';
-import { detachPastForeignFrames } from './recovery/foreign-frames.ts';
-import { noSuchTab, type Session } from './session.ts';
-import { BackgroundWork } from './sharing/background-work.ts';
-import { releaseTab } from './tabs.ts';
+import { pollUntil } from '../../../lib/async/waiting.ts';
+import { checkCommand, filterResult } from '../../../lib/policy/cdp-commands.ts';
+import { EventFilter } from '../../../lib/policy/cdp-events.ts';
+import { allowsCdpMethod } from '../../../lib/policy/cdp-methods.ts';
+import { blockedOrigin } from '../../../lib/policy/origins.ts';
+import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
+import type { CdpFields, CdpMessage } from '../../../lib/protocol/requests/cdp.ts';
+import type { TargetInfo } from '../../../lib/protocol/requests/tabs.ts';
+import { isFromHandover } from '../control/handed-tabs.ts';
+import { writeRules } from '../origins/blocking.ts';
+import { noSuchTab, type Session } from '../session.ts';
+import { releaseTab } from '../tabs.ts';
+import { BackgroundWork } from './background-work.ts';
+import { untilBlank, WAY_TO_BLANK, writeDataUrl } from './blank-page.ts';
+import { sendToTab } from './commands.ts';
+import { detachPastForeignFrames } from './foreign-frames.ts';
 
 /** How long navigation.ts has to find that it was the person who took the tab to a hidden origin. */
 const VERDICT_MS = 500;

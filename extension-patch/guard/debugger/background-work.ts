@@ -1,10 +1,10 @@
 import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
+import { pageCrashed } from '../../../lib/protocol/refusals.ts';
 import type { CdpFields } from '../../../lib/protocol/requests/cdp.ts';
-import { pageCrashed } from '../../../lib/protocol/tab-faults.ts';
-import { sendToTab } from '../debugger-commands.ts';
 import { holderOf } from '../session.ts';
+import { noteInput } from '../sharing/window-focus.ts';
+import { sendToTab } from './commands.ts';
 import { prepareToSilence, silenceLeavePrompt } from './leave-prompt.ts';
-import { noteInput } from './window-focus.ts';
 
 /** Calls come in bursts, and starting a screencast costs a frame. */
 const LINGER_MS = 2000;

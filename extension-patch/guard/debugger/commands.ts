@@ -1,5 +1,5 @@
-import { BridgeError, messageOf } from '../../lib/protocol/errors.ts';
-import type { CdpFields } from '../../lib/protocol/requests/cdp.ts';
+import { BridgeError, messageOf } from '../../../lib/protocol/errors.ts';
+import type { CdpFields } from '../../../lib/protocol/requests/cdp.ts';
 
 /** Sends a command unchecked: for the guard's own commands, and for those that policy has passed. */
 export async function sendToTab(

@@ -1,5 +1,19 @@
 import { BridgeError } from './errors.ts';
 
+/** The errors that the guard and the bridge both raise, so that an agent reads the same words from either. */
+
+export function pageCrashed(): BridgeError {
+  return new BridgeError('tab_crashed', 'The page has crashed.', 'Navigate to load a page again.');
+}
+
+export function keepsItsFrame(): BridgeError {
+  return new BridgeError(
+    'tab_busy',
+    'Another extension, such as a password manager, keeps its frame in that tab, and the browser lets nothing drive the tab meanwhile.',
+    "Ask the person to switch that extension's menu off for this site, or navigate elsewhere.",
+  );
+}
+
 export function pausedByPerson(): BridgeError {
   return new BridgeError(
     'paused',

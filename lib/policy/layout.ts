@@ -1,5 +1,5 @@
-import { BridgeError } from './errors.ts';
-import type { Group, Layout, Tab, Window } from './requests/organize.ts';
+import { BridgeError } from '../protocol/errors.ts';
+import type { Group, Layout, Tab, Window } from '../protocol/requests/organize.ts';
 
 /** Looks ids up in what a session may see, so that a stale id, a hidden one and another's get one answer. */
 

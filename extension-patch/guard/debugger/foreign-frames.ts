@@ -1,6 +1,6 @@
+import { sleep, within } from '../../../lib/async/waiting.ts';
 import { alreadyGone, BridgeError, messageOf } from '../../../lib/protocol/errors.ts';
-import { keepsItsFrame } from '../../../lib/protocol/tab-faults.ts';
-import { sleep, within } from '../../../lib/protocol/waiting.ts';
+import { keepsItsFrame } from '../../../lib/protocol/refusals.ts';
 import { attachDebugger, detachDebugger, isHeldByOtherClient } from '../other-clients.ts';
 
 /** Chromium keeps an extension's debugger off a tab that holds another extension's frame, or one on an unknown scheme. */
