@@ -52,7 +52,9 @@ test('no capabilities depend on each other in a circle', () => {
 
 test('the pure folders and the extension import nothing of Node', () => {
   const isAllowed = ({ from, to, specifier }) =>
-    specifier === 'zod' || PURE.includes(to) || (inExtension({ from }) && inExtension({ from: to }));
+    /^(?:zod$|devtools-protocol\b)/.test(specifier) ||
+    PURE.includes(to) ||
+    (inExtension({ from }) && inExtension({ from: to }));
   expect(named(imports.filter((each) => (PURE.includes(each.from) || inExtension(each)) && !isAllowed(each)))).toEqual(
     [],
   );

@@ -1,5 +1,5 @@
 import { BridgeError } from '../protocol/errors.ts';
-import type { CdpFields } from '../protocol/requests/cdp.ts';
+import { asAnswer, asCommand, type CdpFields, type Protocol } from '../protocol/requests/cdp.ts';
 import type { Permission } from './access.ts';
 import { allowsCdpMethod } from './cdp-methods.ts';
 import { clipboardRefusal, usesClipboard } from './clipboard.ts';
@@ -11,23 +11,16 @@ export interface CommandPolicy {
   fileArea: string | null;
 }
 
-interface Cookie {
-  domain?: string;
-  url?: string;
-  partitionKey?: { topLevelSite?: string };
-}
-
-interface FrameTree {
-  frame: { url: string; unreachableUrl?: string };
-  childFrames?: FrameTree[];
-}
+type Cookie = Pick<Protocol.Network.CookieParam, 'domain' | 'url' | 'partitionKey'>;
+type FrameTree = Protocol.Page.FrameTree;
 
 /** CDP's modifier bits, and the keys that act by their Windows code whatever they are called. */
 const [CONTROL, META, SHIFT] = [2, 4, 8];
 const KEYS_BY_CODE: Record<number, string> = { 45: 'insert', 46: 'delete', 67: 'c', 86: 'v', 88: 'x' };
 
 /** Throws unless the session may send this command. Gives the parameters to send in its place. */
-export function checkCommand(method: string, params: CdpFields, policy: CommandPolicy): CdpFields {
+export function checkCommand(name: string, given: CdpFields, policy: CommandPolicy): CdpFields {
+  const { method, params } = asCommand(name, given);
   if (!allowsCdpMethod(method, policy.permissions)) {
     const remedy = 'Use another way; the guard forwards only the methods on its allow-list.';
     throw new BridgeError('not_permitted', `The debugger method ${method} is not allowed in this session.`, remedy);
@@ -51,7 +44,7 @@ export function checkCommand(method: string, params: CdpFields, policy: CommandP
       checkPaths(params.files, policy);
       break;
     case 'Input.dispatchDragEvent':
-      checkDrag(params.data as { files?: unknown; items?: { data?: unknown }[] } | undefined, policy);
+      checkDrag(params.data, policy);
       break;
     case 'Input.dispatchKeyEvent':
       if (isClipboardKey(params)) throw clipboardRefusal();
@@ -80,21 +73,22 @@ export function checkCommand(method: string, params: CdpFields, policy: CommandP
 }
 
 /** Takes what is hidden out of a command's result. */
-export function filterResult(method: string, result: CdpFields, origins: OriginMatcher): CdpFields {
+export function filterResult(name: string, given: CdpFields, origins: OriginMatcher): CdpFields {
+  const { method, result } = asAnswer(name, given);
   switch (method) {
     case 'Network.getCookies':
     case 'Storage.getCookies':
-      return { cookies: (result.cookies as Cookie[]).filter((cookie) => !isHiddenCookie(cookie, origins)) };
+      return { cookies: result.cookies.filter((cookie) => !isHiddenCookie(cookie, origins)) };
     case 'Page.getNavigationHistory': {
-      const all = result.entries as { url: string }[];
+      const all = result.entries;
       const entries = all
         .filter(({ url }) => origins.allowsPage(url))
         .map((entry) => ({ ...entry, userTypedURL: entry.url }));
-      const before = all.slice(0, result.currentIndex as number).filter(({ url }) => origins.allowsPage(url));
+      const before = all.slice(0, result.currentIndex).filter(({ url }) => origins.allowsPage(url));
       return { entries, currentIndex: before.length };
     }
     case 'Page.getFrameTree':
-      return { frameTree: filterFrameTree(result.frameTree as FrameTree, origins) };
+      return { frameTree: filterFrameTree(result.frameTree, origins) };
     default:
       return result;
   }
@@ -127,12 +121,12 @@ function checkPaths(paths: unknown, { fileArea }: CommandPolicy): void {
 }
 
 /** A link that is dropped on a page opens in a new tab, which would count as the person's. */
-function checkDrag(data: { files?: unknown; items?: { data?: unknown }[] } | undefined, policy: CommandPolicy): void {
+function checkDrag(data: Partial<Protocol.Input.DragData> | undefined, policy: CommandPolicy): void {
   checkPaths(data?.files ?? [], policy);
   if (data?.items?.some((item) => policy.origins.isMentionedIn(String(item.data)))) throw blockedOrigin('That link');
 }
 
-function isClipboardKey(params: CdpFields): boolean {
+function isClipboardKey(params: Partial<Protocol.Input.DispatchKeyEventRequest>): boolean {
   if (/copy|cut|paste|yank/i.test(String(params.commands ?? ''))) return true;
   const modifiers = Number(params.modifiers ?? 0);
   const held = { command: (modifiers & (CONTROL | META)) !== 0, shift: (modifiers & SHIFT) !== 0 };

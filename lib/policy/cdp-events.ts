@@ -1,23 +1,9 @@
-import type { CdpFields } from '../protocol/requests/cdp.ts';
+import { asEvent, type CdpEvent, type CdpFields, type CdpMessage, type Protocol } from '../protocol/requests/cdp.ts';
 import { ShownIds } from './cdp-ids.ts';
 import type { OriginMatcher } from './origins.ts';
 
-export interface CdpEvent {
-  method: string;
-  params: CdpFields;
-}
-
-interface Frame {
-  url: string;
-  parentId?: string;
-  unreachableUrl?: string;
-}
-
-interface Context {
-  id: number;
-  origin: string;
-  auxData?: { isDefault?: boolean; frameId?: string };
-}
+/** An event of any name, the protocol's or not. */
+type AnyEvent = Pick<CdpMessage, 'method' | 'params'>;
 
 /** They carry nothing of a page, and a client that missed them would keep stale frames. */
 const TEARDOWN_EVENTS = new Set([
@@ -42,24 +28,26 @@ export class EventFilter {
   constructor(private readonly currentOrigins: () => OriginMatcher) {}
 
   /** Gives the event to forward, if any. */
-  filter(event: CdpEvent, sessionId?: string): CdpEvent | undefined {
-    const { method, params } = event;
+  filter(event: AnyEvent, sessionId?: string): AnyEvent | undefined {
+    const { method, params } = asEvent(event.method, event.params);
     if (method === 'Runtime.executionContextsCleared') this.shown.forgetContexts(sessionId);
-    if (method === 'Target.detachedFromTarget') this.shown.forgetContexts(String(params.sessionId));
+    if (method === 'Target.detachedFromTarget') this.shown.forgetContexts(params.sessionId);
     if (TEARDOWN_EVENTS.has(method)) return event;
     // It may be the person's. The guard reports the session's own.
     if (method.startsWith('Page.download')) return undefined;
 
     const origins = this.currentOrigins();
-    if (method === 'Page.frameNavigated') return this.filterCommit(event, origins);
-    if (method === 'Runtime.executionContextCreated') return this.filterContext(event, sessionId, origins);
+    if (method === 'Page.frameNavigated') return this.filterCommit({ method, params }, origins);
+    if (method === 'Runtime.executionContextCreated') {
+      return this.admitContext(params.context, sessionId, origins) ? event : undefined;
+    }
     if (method === 'Target.attachedToTarget' && origins.hides(urlOf(params))) this.noteHidden('frame');
     if (this.showsHidden || !FORWARDED.test(method) || PRIVILEGED_ORIGIN.test(urlOf(params))) return undefined;
 
     if (/^(?:Network|Fetch)\./.test(method)) return this.filterRequest(event, origins);
     if (/^Log\.|^Runtime\.(?:consoleAPICalled|exceptionThrown)$/.test(method)) {
-      const { executionContextId } = (params.exceptionDetails ?? params) as CdpFields;
-      if (this.shown.isWithheld(sessionId, executionContextId)) return undefined;
+      const source = method === 'Runtime.exceptionThrown' ? params.exceptionDetails : event.params;
+      if (this.shown.isWithheld(sessionId, source.executionContextId)) return undefined;
       return origins.isMentionedIn(JSON.stringify(params)) ? undefined : event;
     }
     return origins.hides(urlOf(params)) ? undefined : event;
@@ -70,8 +58,8 @@ export class EventFilter {
     this.showsHidden = true;
   }
 
-  private filterCommit(event: CdpEvent, origins: OriginMatcher): CdpEvent | undefined {
-    const { unreachableUrl, ...frame } = event.params.frame as Frame;
+  private filterCommit(event: CdpEvent<'Page.frameNavigated'>, origins: OriginMatcher): AnyEvent | undefined {
+    const { unreachableUrl, ...frame } = event.params.frame;
     if (!frame.parentId) {
       this.showsHidden = !origins.allowsPage(unreachableUrl ?? frame.url);
       this.showsHiddenFrame = false;
@@ -81,19 +69,22 @@ export class EventFilter {
   }
 
   /** Only its context shows whose an about:blank document is. One that is not the page's is a content script's. */
-  private filterContext(event: CdpEvent, sessionId: string | undefined, origins: OriginMatcher): CdpEvent | undefined {
-    const { id, origin, auxData } = event.params.context as Context;
+  private admitContext(
+    { id, origin, auxData }: Protocol.Runtime.ExecutionContextDescription,
+    sessionId: string | undefined,
+    origins: OriginMatcher,
+  ): boolean {
     const isPrivileged = PRIVILEGED_ORIGIN.test(origin);
     if (origins.hides(origin) || (isPrivileged && auxData?.isDefault)) {
       this.noteHidden(auxData?.frameId === this.mainFrameId ? 'page' : 'frame');
     }
     const isShown = !this.showsHidden && !isPrivileged;
     this.shown.noteContext(sessionId, id, isShown);
-    return isShown ? event : undefined;
+    return isShown;
   }
 
   /** A request that was hidden, or older than the session, stays unknown: its body may come from a hidden origin. */
-  private filterRequest({ method, params }: CdpEvent, origins: OriginMatcher): CdpEvent | undefined {
+  private filterRequest({ method, params }: AnyEvent, origins: OriginMatcher): AnyEvent | undefined {
     const { requestId, timestamp, type } = params;
     const url = urlOf(params);
     if (origins.hides(url)) {
@@ -122,9 +113,15 @@ function withoutHiddenHeaders(fields: CdpFields, origins: OriginMatcher): CdpFie
     if (['request', 'response', 'redirectResponse'].includes(key)) {
       return [[key, withoutHiddenHeaders(value as CdpFields, origins)]];
     }
-    if (key === 'responseHeaders') return [[key, (value as CdpFields[]).filter((header) => isHarmless(header.value))]];
+    if (key === 'responseHeaders')
+      return [[key, (value as Protocol.Fetch.HeaderEntry[]).filter((header) => isHarmless(header.value))]];
     if (key !== 'headers' && key !== 'requestHeaders') return [[key, value]];
-    return [[key, Object.fromEntries(Object.entries(value as CdpFields).filter(([, text]) => isHarmless(text)))]];
+    return [
+      [
+        key,
+        Object.fromEntries(Object.entries(value as Protocol.Network.Headers).filter(([, text]) => isHarmless(text))),
+      ],
+    ];
   });
   return Object.fromEntries(kept);
 }
