@@ -71,3 +71,30 @@ export function oneAtATime(): <T>(task: () => Promise<T>) => Promise<T> {
     return next;
   };
 }
+
+/** Work under way that can be aborted all at once, and again later. Each piece also follows a signal of its own. */
+export class RunningWork {
+  private readonly running = new Set<AbortController>();
+
+  get isIdle(): boolean {
+    return this.running.size === 0;
+  }
+
+  async run<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const controller = new AbortController();
+    const forward = () => controller.abort(signal.reason);
+    if (signal.aborted) forward();
+    signal.addEventListener('abort', forward);
+    this.running.add(controller);
+    try {
+      return await work(controller.signal);
+    } finally {
+      signal.removeEventListener('abort', forward);
+      this.running.delete(controller);
+    }
+  }
+
+  abort(reason: unknown): void {
+    for (const controller of this.running) controller.abort(reason);
+  }
+}

@@ -1,12 +1,13 @@
+import { once } from 'node:events';
 import * as z from 'zod';
-import { untilAborted } from '../async/waiting.ts';
 import { findPlace } from '../browsers/find.ts';
 import { requireReady } from '../browsers/status.ts';
 import type { Settings } from '../config/settings.ts';
 import { type LiveAccess, whileAllowed } from '../grants/live-access.ts';
 import { requirePermission } from '../policy/access.ts';
+import { lostWhilePaused } from '../protocol/refusals.ts';
 import { parseMessage } from '../protocol/wire.ts';
-import { runSession } from '../sessions/run.ts';
+import { openSession } from '../sessions/session.ts';
 import { ClientView } from './client-view.ts';
 import type { Carrier } from './frames.ts';
 import { SessionTabs } from './session-tabs.ts';
@@ -37,14 +38,27 @@ export async function serveCdp(settings: Settings, options: CdpOptions, carrier:
   await requireReady(settings, place.profile);
 
   // With no file area, no command may carry a path: only the gateway can tell that one leads nowhere else.
-  const run = { command: 'cdp', place, access, signal, closeTabs, onNotice, wantsTab: !options.tabs.length };
-  return runSession(settings, run, async (session) => {
-    session.control.noteScript();
-    const tabs = new SessionTabs(session);
+  const session = openSession({
+    settings,
+    place,
+    access,
+    command: 'cdp',
+    closeTabs,
+    onNotice,
+    wantsTab: !options.tabs.length,
+  });
+  return session.stopAfter(async () => {
+    const guard = await session.connect(signal);
+    const ended = AbortSignal.any([signal, session.stopped, guard.link.closed]);
+    session.noteScript();
+    const tabs = new SessionTabs(session, guard, ended);
     await tabs.begin(options.tabs);
     answerClients(tabs, carrier);
     carrier.send({ type: 'ready' });
-    return untilAborted(new Promise<never>(() => undefined), session.signal);
+    if (!ended.aborted) await once(ended, 'abort');
+    // A client's pages cannot outlast the link, and whoever runs cdp again would undo the pause.
+    if (session.isPaused && guard.link.closed.aborted) await session.stop(lostWhilePaused());
+    throw session.stopped.aborted ? session.stopped.reason : ended.reason;
   });
 }
 

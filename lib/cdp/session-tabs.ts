@@ -1,11 +1,14 @@
+import { noting } from '../async/catching.ts';
 import { oneAtATime } from '../async/waiting.ts';
 import type { AttachedTab } from '../debugger/attached-tab.ts';
 import { CdpBrowser } from '../debugger/cdp-browser.ts';
+import type { GuardSession } from '../link/guard-session.ts';
 import { maskUrls } from '../policy/masks.ts';
-import { alreadyGone, BridgeError, hasCode } from '../protocol/errors.ts';
+import { BridgeError } from '../protocol/errors.ts';
+import { isRefusal } from '../protocol/refusals.ts';
 import type { CdpFields } from '../protocol/requests/cdp.ts';
 import type { TargetInfo } from '../protocol/requests/tabs.ts';
-import type { RunningSession } from '../sessions/run.ts';
+import type { Session } from '../sessions/session.ts';
 
 /** A client marks no calls, so a tab counts as in use from a command until this long after the last has ended. */
 const LINGER_MS = 1000;
@@ -32,22 +35,25 @@ export class SessionTabs {
   private readonly inOrder = oneAtATime();
   private lastId = 0;
 
-  constructor(private readonly session: RunningSession) {
-    const { guard, control } = session;
+  constructor(
+    private readonly session: Session,
+    private readonly guard: GuardSession,
+    /** Aborted when the command is interrupted, the session stops or the link is lost. */
+    private readonly signal: AbortSignal,
+  ) {
     this.browser = new CdpBrowser(guard, {
       receive: (message) => this.receive(message),
       onError(method, error) {
-        if (hasCode(error, 'not_permitted', 'blocked_origin'))
-          control.record({ event: 'refusal', code: error.code, detail: method });
+        if (isRefusal(error) && !signal.aborted) session.recordCall({ detail: method }, error);
       },
     });
-    guard.link.on('tab.opened', ({ tabId }) => void this.attach(tabId).catch(alreadyGone));
-    guard.link.on('tab.blocked', () => control.record({ event: 'refusal', tool: 'cdp', code: 'blocked_origin' }));
+    guard.link.on('tab.opened', ({ tabId }) => void this.attach(tabId).catch(noting('attaching to a popup')));
+    guard.link.on('tab.blocked', () => session.record({ event: 'refusal', tool: 'cdp', code: 'blocked_origin' }));
   }
 
   /** Takes the person's tab that each fragment names, or with none opens a blank one. */
   async begin(fragments: readonly string[]): Promise<void> {
-    const { guard, signal } = this.session;
+    const { guard, signal } = this;
     const listed = fragments.length ? await guard.link.request('tabs.list', { heldOnly: false }, { signal }) : [];
     const tabIds = fragments.map((fragment) => {
       const holdsIt = (text: string) => maskUrls(text).toLowerCase().includes(fragment.toLowerCase());
@@ -63,7 +69,9 @@ export class SessionTabs {
   reset(): Promise<void> {
     return this.inOrder(async () => {
       const tabIds = [...this.pages.keys()].flatMap((sessionId) => this.browser.tabOf(sessionId) ?? []);
-      await Promise.all(tabIds.map((tabId) => this.browser.attach(tabId, this.session.signal).catch(alreadyGone)));
+      await Promise.all(
+        tabIds.map((tabId) => this.browser.attach(tabId, this.signal).catch(noting('resetting a tab'))),
+      );
     });
   }
 
@@ -77,13 +85,13 @@ export class SessionTabs {
     finish?.();
     if (LOGGED.test(method) && 'result' in reply) {
       const site = method === 'Page.navigate' ? String(params.url) : undefined;
-      this.session.control.record({ event: 'call', tool: method, site });
+      this.session.recordCall({ tool: method, site });
     }
     return reply;
   }
 
   private attach(tabId: number): Promise<unknown> {
-    return this.inOrder(() => this.browser.attach(tabId, this.session.signal));
+    return this.inOrder(() => this.browser.attach(tabId, this.signal));
   }
 
   private startWork(tab: AttachedTab): () => void {

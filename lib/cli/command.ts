@@ -29,6 +29,8 @@ export interface CommandContext {
   readonly settings: Settings;
   /** The grant that `serve` confines this call to. */
   grant: string | null;
+  /** Whether `--host` on another machine sent the command. */
+  hasCaller: boolean;
   /** Aborted by SIGINT, SIGTERM and SIGHUP. */
   signal: AbortSignal;
 }

@@ -6,8 +6,10 @@ import { helpFor } from './help.ts';
 import { parseInvocation } from './parse.ts';
 import { print } from './print.ts';
 
+type Origin = Pick<CommandContext, 'hasCaller' | 'signal'>;
+
 /** Runs a command line on this machine and gives its exit status. */
-export async function dispatch(words: readonly string[], signal: AbortSignal): Promise<number> {
+export async function dispatch(words: readonly string[], origin: Origin): Promise<number> {
   if (words[0] === '--version') {
     print(VERSION);
     return 0;
@@ -17,7 +19,7 @@ export async function dispatch(words: readonly string[], signal: AbortSignal): P
     return 0;
   }
   const { command, args } = parseInvocation(COMMANDS, words[0] === '--verbose' ? words.slice(1) : words);
-  const context = contextFor(signal);
+  const context = contextFor(origin);
   if (typeof args.grant === 'string') {
     await (await import('../sessions/decisions.ts')).catchUpStoppedGrant(context.settings, args.grant);
   }
@@ -29,7 +31,7 @@ export function hasFlag(words: readonly string[], flag: string): boolean {
   return words.slice(0, words.includes('--') ? words.indexOf('--') : undefined).includes(flag);
 }
 
-function contextFor(signal: AbortSignal): CommandContext {
+function contextFor(origin: Origin): CommandContext {
   let settings: Settings | undefined;
   return {
     get settings() {
@@ -37,6 +39,6 @@ function contextFor(signal: AbortSignal): CommandContext {
       return settings;
     },
     grant: null,
-    signal,
+    ...origin,
   };
 }

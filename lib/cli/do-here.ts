@@ -5,7 +5,7 @@ import type { Settings } from '../config/settings.ts';
 import { ONE_CALL_OPTIONS } from '../gateway/options.ts';
 import type { Outcome } from '../gateway/outcome.ts';
 import { callTool } from '../gateway/pipeline.ts';
-import { Session } from '../gateway/session.ts';
+import { ToolContext } from '../gateway/tool-context.ts';
 import { answerOf, toolNameOf } from '../gateway/tools/organize.ts';
 import { openAccess } from '../grants/live-access.ts';
 import { findAction, readInput, requireAllowed } from '../organize/action-table.ts';
@@ -48,19 +48,18 @@ export async function doHere(args: DoArgs, payload: Record<string, unknown>, con
     return answerOf(answer);
   }
 
-  const session = new Session(settings, await placeFor(settings, profile, access), live, {
-    ...ONE_CALL_OPTIONS,
-    ...{ command: 'do', capabilities: ['organize'], wantsTab: false },
-  });
-  try {
-    const outcome = await callTool(session, toolNameOf(action), fields, AbortSignal.any([signal, session.stopped]));
-    for (const notice of session.notices) warn(notice);
+  const place = await placeFor(settings, profile, access);
+  const tools = new ToolContext(
+    { settings, place, access: live, command: 'do' },
+    { ...ONE_CALL_OPTIONS, capabilities: ['organize'] },
+  );
+  return tools.session.stopAfter(async () => {
+    const outcome = await callTool(tools, toolNameOf(action), fields, signal);
+    for (const notice of tools.notices.take()) warn(notice);
     for (const { name } of outcome.saved ?? []) warn(`Saved in the file area: ${name}`);
     if (outcome.error) throw withDetail(outcome.error, outcome);
     return outcome.json as Answer;
-  } finally {
-    await session.stop(new BridgeError('cancelled', 'do has finished.', 'Run it again.'));
-  }
+  });
 }
 
 function oneProfile(flag: string | undefined, inJson: unknown): string | undefined {

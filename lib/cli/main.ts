@@ -1,7 +1,7 @@
 import { onSwallowed } from '../async/catching.ts';
 import { maskSecrets } from '../policy/masks.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
-import { answerCaller } from './answer-caller.ts';
+import { answerCaller, isFromCaller } from './answer-caller.ts';
 import { COMMANDS } from './commands/index.ts';
 import { dispatch, hasFlag } from './dispatch.ts';
 import { splitHostFlags } from './host-flags.ts';
@@ -25,7 +25,8 @@ run(interruption.signal).catch(report).then(exit);
 async function run(signal: AbortSignal): Promise<number> {
   const own = answerCaller(words);
   const remote = hasFlag(own, '--help') || hasFlag(own, '-h') ? undefined : splitHostFlags(COMMANDS, own);
-  return remote ? dispatchOverSsh(remote.hosts, remote.words, signal) : dispatch(own, signal);
+  if (remote) return dispatchOverSsh(remote.hosts, remote.words, signal);
+  return dispatch(own, { hasCaller: isFromCaller(words), signal });
 }
 
 function interrupt(cause: string): void {

@@ -5,7 +5,7 @@ import { type Access, requirePermission } from '../policy/access.ts';
 import { BridgeError, EXIT_STATUS, toBridgeError } from '../protocol/errors.ts';
 import { catchUpStoppedGrant } from '../sessions/decisions.ts';
 import { VERSION } from '../system/package.ts';
-import { answerCaller } from './answer-caller.ts';
+import { answerCaller, isFromCaller } from './answer-caller.ts';
 import type { Command, CommandContext } from './command.ts';
 import { COMMANDS } from './commands/index.ts';
 import { hasFlag } from './dispatch.ts';
@@ -20,7 +20,8 @@ export async function serve(grant: string, { settings, signal }: CommandContext)
   let words: string[] = [];
   let isAdmitted = false;
   try {
-    words = [...answerCaller(bridgeArgumentsOf(settings.env.SSH_ORIGINAL_COMMAND ?? ''))];
+    const sent = bridgeArgumentsOf(settings.env.SSH_ORIGINAL_COMMAND ?? '');
+    words = [...answerCaller(sent)];
     if (words[0] === '--verbose') words.shift();
     // Arguments can hold typed text, so only the name of a known command is logged.
     entry.tool = findCommand(COMMANDS, words)?.name ?? entry.tool;
@@ -37,7 +38,7 @@ export async function serve(grant: string, { settings, signal }: CommandContext)
     const { command, args } = admit(words, access);
     isAdmitted = true;
     log.record({ ...entry, event: 'call' });
-    return (await command.run(args, { settings, grant, signal })) ?? 0;
+    return (await command.run(args, { settings, grant, hasCaller: isFromCaller(sent), signal })) ?? 0;
   } catch (thrown) {
     const { code, exitStatus, message } = toBridgeError(thrown);
     const isForbidden = exitStatus === EXIT_STATUS.not_permitted;

@@ -2,10 +2,9 @@ import { findPlace } from '../browsers/find.ts';
 import { requireReady } from '../browsers/status.ts';
 import { ONE_CALL_OPTIONS } from '../gateway/options.ts';
 import { callTool } from '../gateway/pipeline.ts';
-import { Session } from '../gateway/session.ts';
 import type { Args } from '../gateway/tool.ts';
+import { ToolContext } from '../gateway/tool-context.ts';
 import { openAccess } from '../grants/live-access.ts';
-import { BridgeError } from '../protocol/errors.ts';
 import type { TerminalListener } from '../terminal/listener.ts';
 import { untilCallerGoes } from './caller-gone.ts';
 import type { CommandContext } from './command.ts';
@@ -33,17 +32,13 @@ export async function callTerminal(
       ending = given;
     },
   };
-  const session = new Session(settings, place, access, {
-    ...ONE_CALL_OPTIONS,
-    capabilities: ['terminal'],
-    command: `term ${action}`,
-    terminal,
-  });
-  try {
-    const { error } = await callTool(session, `browser_terminal_${action}`, args, session.stopped);
+  const tools = new ToolContext(
+    { settings, place, access, command: `term ${action}`, wantsTab: true },
+    { ...ONE_CALL_OPTIONS, capabilities: ['terminal'], terminal },
+  );
+  return tools.session.stopAfter(async () => {
+    const { error } = await callTool(tools, `browser_terminal_${action}`, args, tools.session.stopped);
     if (error) throw error;
     return ending;
-  } finally {
-    await session.stop(new BridgeError('cancelled', 'The command has ended.', 'Run it again.'));
-  }
+  });
 }

@@ -44,9 +44,9 @@ export class ActionPages {
   }
 
   private async run(tabId: number, work: () => Promise<Outcome>): Promise<void> {
-    const { session, signal } = this.call;
-    await (await session.connect(signal)).selectTab(tabId, signal);
-    const { parts, error, url } = await session.withoutSnapshots(work);
+    const { context, signal } = this.call;
+    await (await context.connect(signal)).selectTab(tabId, signal);
+    const { parts, error, url } = await context.withoutSnapshots(work);
     this.outcome = { parts: parts.filter(({ section }) => WORTH_TELLING.includes(section)), error, url };
     if (error) throw error;
   }

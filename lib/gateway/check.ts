@@ -1,14 +1,16 @@
+import { RunningWork } from '../async/waiting.ts';
 import { nameInside } from '../files/names.ts';
 import type { LiveAccess } from '../grants/live-access.ts';
 import { requirePermission } from '../policy/access.ts';
 import { checkPageUrl } from '../policy/cdp-commands.ts';
 import { OriginMatcher, parseUrl } from '../policy/origins.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
-import type { Session } from './session.ts';
 import type { Args, Tool } from './tool.ts';
+import type { ToolContext } from './tool-context.ts';
 
 /** Refuses a call that the session may not make, before anything reaches the browser. Gives the arguments to use. */
-export async function checkCall(session: Session, tool: Tool, given: Args): Promise<Args> {
+export async function checkCall(context: ToolContext, tool: Tool, given: Args): Promise<Args> {
+  const { session } = context;
   // A change to the grant must be in force in the browser before this call gets there.
   await session.access.catchUp();
   session.stopped.throwIfAborted();
@@ -23,8 +25,8 @@ export async function checkCall(session: Session, tool: Tool, given: Args): Prom
       .map(String)
       .filter(Boolean)) {
       requirePermission(access, 'files', 'A file');
-      if (use === 'read') await session.files.pathOf(name);
-      else nameInside(session.files.root, name);
+      if (use === 'read') await context.files.pathOf(name);
+      else nameInside(context.files.root, name);
     }
   }
   for (const key of tool.urls) {
@@ -45,9 +47,7 @@ export async function whilePermitted<T>(
 ): Promise<T> {
   if (!needs.length) return work(signal);
   signal.throwIfAborted();
-  const call = new AbortController();
-  const forward = () => call.abort(signal.reason);
-  signal.addEventListener('abort', forward);
+  const call = new RunningWork();
   const stopWatching = access.watch(() => {
     try {
       for (const permission of needs) requirePermission(access.current(), permission, name);
@@ -57,10 +57,9 @@ export async function whilePermitted<T>(
     }
   });
   try {
-    return await work(call.signal);
+    return await call.run(signal, work);
   } finally {
     stopWatching();
-    signal.removeEventListener('abort', forward);
   }
 }
 

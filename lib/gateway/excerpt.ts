@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { fromBridge, fromPage, type Outcome } from './outcome.ts';
 import { mask } from './result.ts';
-import type { Session } from './session.ts';
 import type { ToolRules } from './tool.ts';
+import type { ToolContext } from './tool-context.ts';
 
 /** In characters: about 10,000 tokens, which every client takes in one result. */
 const EXCERPT_LENGTH = 40_000;
@@ -19,10 +19,10 @@ interface Wanted {
 }
 
 /** A page's text, a part at a time or saved whole. It is masked before it is cut, or a cut could unmask a secret. */
-export function excerpt(session: Session, whole: string, masks: ToolRules['masks'], wanted: Wanted): Outcome {
+export function excerpt(context: ToolContext, whole: string, masks: ToolRules['masks'], wanted: Wanted): Outcome {
   const { offset = 0, filename } = wanted;
   if (filename) return { parts: [], files: [{ title: 'Text', name: filename, named: true, data: whole }] };
-  const text = masked(session, whole, masks);
+  const text = masked(context, whole, masks);
   if (offset >= text.length) return { parts: [fromBridge(`There are ${text.length} characters.`)] };
   if (offset + EXCERPT_LENGTH >= text.length) return { parts: [fromPage(text.slice(offset))] };
 
@@ -34,6 +34,6 @@ export function excerpt(session: Session, whole: string, masks: ToolRules['masks
 }
 
 /** As the pipeline would mask it, for text that is cut or sent before the pipeline sees it. */
-export function masked(session: Session, text: string, masks: ToolRules['masks']): string {
-  return mask({ parts: [fromPage(text)] }, masks, session.connection?.pages.knownSecrets).parts[0]?.text ?? '';
+export function masked(context: ToolContext, text: string, masks: ToolRules['masks']): string {
+  return mask({ parts: [fromPage(text)] }, masks, context.connection?.pages.knownSecrets).parts[0]?.text ?? '';
 }

@@ -20,7 +20,7 @@ export async function routeCall(
   signal: AbortSignal,
 ): Promise<Outcome> {
   const { current } = sessions;
-  const isChoice = name === profilesTool.name && sessions.options.capabilities.includes('profiles');
+  const isChoice = name === profilesTool.name && sessions.options.tools.capabilities.includes('profiles');
   if (current && !isChoice) return callTool(current, name, args, signal);
   let outcome: Outcome;
   try {
@@ -28,19 +28,18 @@ export async function routeCall(
     const work = () => choose(sessions, isChoice ? args : undefined);
     // A paused agent must not carry on in another profile.
     if (current) refuseDuringHandover(current);
-    outcome = await (current ? current.control.during(signal, work) : work());
+    outcome = await (current ? current.session.during(signal, work) : work());
   } catch (error) {
     outcome = { parts: [], error: toBridgeError(error) };
   }
-  const code = outcome.error?.code;
-  sessions.current?.record({ event: code ? 'refusal' : 'call', tool: profilesTool.name, code });
+  sessions.current?.session.recordCall({ tool: profilesTool.name }, outcome.error);
   return outcome;
 }
 
 /** With no arguments, this is another tool's call that came too early. */
 async function choose(sessions: ProfileSessions, args: Args | undefined): Promise<Outcome> {
-  const { settings } = sessions;
-  const access = sessions.access.current();
+  const { settings } = sessions.options.session;
+  const access = sessions.options.session.access.current();
   requirePermission(access, 'profiles', profilesTool.name);
   const ready = await readyProfiles(settings, access);
   if (!args) {
@@ -48,9 +47,9 @@ async function choose(sessions: ProfileSessions, args: Args | undefined): Promis
     return { parts: [listOf(ready)], error: new BridgeError('unknown_profile', 'No profile is chosen.', remedy) };
   }
   const { profile: fragment } = parseArgs(profilesTool.name, ProfilesInput, args);
-  if (fragment === undefined) return { parts: [listOf(ready, sessions.current?.place.profile)] };
+  if (fragment === undefined) return { parts: [listOf(ready, sessions.current?.session.place.profile)] };
 
-  const { place } = sessions.choose(await findPlace(settings, matchOne(ready, fragment).id, undefined, access));
+  const { place } = sessions.choose(await findPlace(settings, matchOne(ready, fragment).id, undefined, access)).session;
   const note = `Now in ${oneLine(place.profile.id)}. Tabs and refs of other profiles do not apply here.`;
   return { parts: [fromBridge(note), listOf(ready, place.profile)] };
 }

@@ -6,7 +6,7 @@ import { maskSecrets, maskUrls } from '../policy/masks.ts';
 import { wrapUntrusted } from '../policy/untrusted.ts';
 import type { BridgeError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
-import type { SessionOptions } from './options.ts';
+import type { ToolOptions } from './options.ts';
 import { fromBridge, fromPage, type Outcome, type Part, SECTIONS } from './outcome.ts';
 import type { ToolRules } from './tool.ts';
 
@@ -60,7 +60,7 @@ export function fitInMessage(outcome: Outcome): Outcome {
 
 export function render(
   { parts, error, images = [], saved = [] }: Outcome,
-  showImages: SessionOptions['images'],
+  showImages: ToolOptions['images'],
 ): CallToolResult {
   const links = saved.map(({ title, name }) => fromBridge(`- [${title}](${name})`));
   const all = [...(error ? partsOf(error) : []), ...parts, ...links];

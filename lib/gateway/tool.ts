@@ -3,10 +3,11 @@ import type { ToolSchema } from '../playwright/tool-schemas.ts';
 import type { Permission } from '../policy/access.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import type { Approval } from '../sessions/person.ts';
+import type { Session } from '../sessions/session.ts';
 import { describeProblem } from '../system/stored-data.ts';
 import type { Capability } from './options.ts';
 import type { Outcome } from './outcome.ts';
-import type { Session } from './session.ts';
+import type { ToolContext } from './tool-context.ts';
 
 export type Args = Record<string, unknown>;
 
@@ -30,6 +31,7 @@ export interface ToolRules {
 
 export interface ToolCall {
   session: Session;
+  context: ToolContext;
   /** Aborted on cancellation, at the call's deadline, and when the session stops. */
   signal: AbortSignal;
 }

@@ -16,13 +16,15 @@ export type GuardSessionOptions = LinkOptions &
     asItIs?: boolean;
   };
 
-/** A session that the guard knows of, with its hidden origins in force. Whoever starts one ends it. */
+/** A session's side in the browser, with its hidden origins in force, for as long as one link lasts. */
 export class GuardSession {
   private constructor(
     readonly link: Link,
     readonly place: Place,
-    /** Set when this continues a session whose link had dropped. */
+    /** Set when this continues a resumable session. */
     readonly resumed: Resumed | undefined,
+    /** Whether the guard knew the session from an earlier link. */
+    readonly isRemembered: boolean,
   ) {}
 
   static async start(settings: Settings, place: Place, options: GuardSessionOptions): Promise<GuardSession> {
@@ -33,8 +35,8 @@ export class GuardSession {
       link.on('session.swallowed', ({ line }) => showSwallowed(`in the guard: ${line}`));
       const verbose = isShowingSwallowed();
       const start = { ...info, profile: place.profile.id, grant: access.grant, policy: policyOf(access), verbose };
-      const { resumed } = await link.request('session.start', start, { signal });
-      return new GuardSession(link, place, resumed);
+      const { resumed, remembered = false } = await link.request('session.start', start, { signal });
+      return new GuardSession(link, place, resumed, remembered);
     } catch (error) {
       link.close();
       throw error;

@@ -16,9 +16,9 @@ export interface LinkOptions {
   /** Has the connect page replace the profile's token. */
   rotateToken?: boolean;
   /** Hears what the person should know about a browser that had to be started. */
-  onNotice?: (notice: string) => void;
+  onNotice?: ((notice: string) => void) | undefined;
   /** Work that blocks, to be done while the browser is busy opening the connect page. */
-  meanwhile?: () => unknown;
+  meanwhile?: (() => unknown) | undefined;
 }
 
 /** Starts the browser where that is safe, opens the connect page in the place, and waits for the guard. */

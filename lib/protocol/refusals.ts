@@ -1,4 +1,11 @@
-import { BridgeError } from './errors.ts';
+import { BridgeError, type ErrorCode } from './errors.ts';
+
+const REFUSALS: ErrorCode[] = ['blocked_origin', 'not_permitted', 'denied', 'paused', 'stopped', 'expired', 'revoked'];
+
+/** True where the person or a grant said no, and false where something was tried and failed. */
+export function isRefusal(error: BridgeError | undefined): boolean {
+  return error !== undefined && REFUSALS.includes(error.code);
+}
 
 /** The errors that the guard and the bridge both raise, so that an agent reads the same words from either. */
 
@@ -22,7 +29,7 @@ export function pausedByPerson(): BridgeError {
   );
 }
 
-/** With no link the popup cannot offer Continue, and to go on unasked would undo the pause. */
+/** A guard that has forgotten the session cannot offer Continue, and to go on unasked would undo the pause. */
 export function lostWhilePaused(): BridgeError {
   const cause = 'The browser or its extension restarted while the person had paused this session.';
   return new BridgeError('stopped', cause, 'Do not retry. Ask the person whether to start a new session.');

@@ -2,27 +2,27 @@ import type { Place } from '../browsers/browser.ts';
 import type { Access } from '../policy/access.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import type { OwnerStop } from '../protocol/requests/control.ts';
-import type { SessionControl } from './control.ts';
 import type { Asking } from './person.ts';
+import type { Session } from './session.ts';
 
 /** Asks the person before a session starts, if its grant says so or they stopped the last one that had no grant. */
-export async function approveStart(control: SessionControl, ownerStop: OwnerStop, asking: Asking): Promise<void> {
-  const access = control.access.current();
-  const { profile } = control.place;
+export async function approveStart(session: Session, ownerStop: OwnerStop, asking: Asking): Promise<void> {
+  const access = session.access.current();
+  const { profile } = session.place;
   // A headless profile has no popup to resume in, so it would be shut for good.
   const wasStopped = access.grant === null && ownerStop === 'browser' && !(await profile.browser.isHeadless(profile));
   if (access.ask !== 'session' && !wasStopped) return;
   const details = [
     ...(wasStopped ? [{ label: 'Why you are asked', value: 'You stopped the last session that had no grant.' }] : []),
-    { label: 'Command', value: control.command },
+    { label: 'Command', value: session.command },
     { label: 'Tabs', value: access.tabs === 'all' ? 'Yours and its own' : 'Only its own' },
     { label: 'May use', value: access.permissions.join(', ') || 'Nothing but pages' },
   ];
   try {
-    await control.person.approve({ action: 'The session', title: 'Let this agent start?', details }, asking);
+    await session.person.approve({ action: 'The session', title: 'Let this agent start?', details }, asking);
   } catch (error) {
     // Otherwise each further call would put the same prompt in front of someone who has said no.
-    if (error instanceof BridgeError && error.cause === 'no') control.stop(error);
+    if (error instanceof BridgeError && error.cause === 'no') await session.stop(error);
     throw error;
   }
 }

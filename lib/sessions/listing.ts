@@ -3,31 +3,52 @@ import type { Place } from '../browsers/browser.ts';
 import type { Settings } from '../config/settings.ts';
 import { RESUME_MS } from '../protocol/caller.ts';
 import { messageOf } from '../protocol/errors.ts';
-import { removeRecord, type SessionRecord, writeRecord } from './records.ts';
+import { readRecord, removeRecord, type SessionRecord, writeRecord } from './records.ts';
+import type { SessionState } from './state.ts';
 
 interface Listed extends Pick<SessionRecord, 'id' | 'command' | 'grant'> {
-  settings: Settings;
   place: Place;
+  endsAt: number | null;
 }
 
-/** One session's line in `sessions list`, from its start until its process exits. */
+/** One session's line in `sessions list`. Each process that resumes the session takes the same line over. */
 export class Listing {
+  /** Whether an earlier process began the line. */
+  readonly isInherited: boolean;
   private record: SessionRecord;
   private written = '';
   private hasWarned = false;
-  private readonly settings: Settings;
 
-  constructor({ id, command, grant, settings, place }: Listed, endsAt: number | null) {
-    this.settings = settings;
+  constructor(
+    private readonly settings: Settings,
+    { id, command, grant, place, endsAt }: Listed,
+  ) {
+    const earlier = readRecord(this.settings, id);
+    this.isInherited = earlier !== undefined;
     this.record = {
-      ...{ format: 1, id, pid: process.pid, command, grant, caller: callerOf(settings.env) },
-      ...{ profile: place.profile.id, space: place.space?.title ?? null, state: 'not_connected', reason: null },
-      ...{ startedAt: new Date().toISOString(), endsAt: null, lastAction: null },
+      format: 1,
+      id,
+      pid: process.pid,
+      resumes: earlier ? (earlier.resumes ?? 0) + 1 : 0,
+      command,
+      grant,
+      caller: callerOf(settings.env),
+      profile: place.profile.id,
+      space: place.space?.title ?? null,
+      state: 'not_connected',
+      reason: null,
+      startedAt: earlier?.startedAt ?? new Date().toISOString(),
+      endsAt: earlier?.endsAt ?? isoTime(endsAt),
+      lastAction: earlier?.lastAction ?? null,
     };
-    this.update({ endsAt });
+    this.flush();
     process.once('exit', () => {
-      if (this.written && !this.hasWarned && !this.record.resumableUntil) removeRecord(settings, id);
+      if (!this.hasWarned && this.state !== 'disconnected' && !this.isTakenOver) removeRecord(settings, this.id);
     });
+  }
+
+  get id(): string {
+    return this.record.id;
   }
 
   get state(): SessionRecord['state'] {
@@ -38,19 +59,32 @@ export class Listing {
     return this.record.endsAt === null ? null : Date.parse(this.record.endsAt);
   }
 
-  update({
-    endsAt = this.endsAt,
-    ...rest
-  }: Partial<Pick<SessionRecord, 'state' | 'reason'> & { endsAt: number | null }>) {
-    if (this.record.state === 'disconnected') return;
-    this.record = { ...this.record, ...rest, endsAt: endsAt === null ? null : new Date(endsAt).toISOString() };
-    this.flush();
+  /** True for a process that was slow to notice that its carrier had dropped. The line is no longer its own. */
+  get isTakenOver(): boolean {
+    return (readRecord(this.settings, this.id)?.resumes ?? 0) > (this.record.resumes ?? 0);
   }
 
-  /** Keeps the line after the process has gone, so that a session whose link has dropped can be seen and stopped. */
-  outliveProcess(): void {
-    this.record.resumableUntil = new Date(Date.now() + RESUME_MS).toISOString();
-    this.update({ state: 'disconnected' });
+  /** `neededFor` is why the session is waiting for the person, if it is. */
+  show(state: SessionState, neededFor: string | undefined): void {
+    if (state.name === 'stopped') this.update({ state: 'stopped', reason: state.reason.message });
+    else if (state.name === 'disconnected') {
+      // The line outlives the process, so that the session can still be seen and stopped.
+      const resumableUntil = this.record.resumableUntil ?? new Date(Date.now() + RESUME_MS).toISOString();
+      this.update({ state: 'disconnected', reason: null, resumableUntil });
+    } else if (neededFor !== undefined) this.update({ state: 'needs_human', reason: neededFor });
+    else this.update({ state: state.name === 'resuming' ? 'not_connected' : state.name, reason: null });
+  }
+
+  setEnd(endsAt: number | null): void {
+    this.update({ endsAt: isoTime(endsAt) });
+  }
+
+  /** For a session that turns out to have begun under another id, as one that an older release started has. */
+  rename(id: string): void {
+    if (id === this.id) return;
+    const earlier = readRecord(this.settings, id);
+    removeRecord(this.settings, this.id);
+    this.update({ id, resumes: (earlier?.resumes ?? 0) + 1, startedAt: earlier?.startedAt ?? this.record.startedAt });
   }
 
   /** It waits for the next `flush`, so that a call does not wait for the disk. */
@@ -64,10 +98,19 @@ export class Listing {
     if (latest === this.written) return;
     this.written = latest;
     try {
-      writeRecord(this.settings, this.record);
+      if (!this.isTakenOver) writeRecord(this.settings, this.record);
     } catch (error) {
       if (!this.hasWarned) process.stderr.write(`browser-bridge: this session is not listed: ${messageOf(error)}\n`);
       this.hasWarned = true;
     }
   }
+
+  private update(change: Partial<SessionRecord>): void {
+    this.record = { ...this.record, ...change };
+    this.flush();
+  }
+}
+
+function isoTime(ms: number | null): string | null {
+  return ms === null ? null : new Date(ms).toISOString();
 }

@@ -7,7 +7,7 @@ import { hasCode } from '../protocol/errors.ts';
 import { isAlive } from '../system/processes.ts';
 import { readStoredJson, writeAtomically, writeStoredJson } from '../system/stored-data.ts';
 
-/** Each running session keeps a file that says how it stands. A second file beside it asks it to stop. */
+/** Each running session keeps a file that says what state it is in. A second file beside it asks it to stop. */
 
 /** The clock may have been set since the machine started. */
 const BOOT_SLACK_MS = 60_000;
@@ -16,6 +16,8 @@ const recordSchema = z.object({
   format: z.literal(1),
   id: z.string().regex(/^\w+$/),
   pid: z.number(),
+  /** How many processes ran the session before this one. */
+  resumes: z.number().optional(),
   command: z.string(),
   grant: z.string().nullable(),
   caller: z.string(),
@@ -69,7 +71,7 @@ export function isStopRequested(settings: Settings, id: string): boolean {
   return existsSync(join(folderOf(settings), `${id}.stop`));
 }
 
-function readRecord(settings: Settings, id: string): SessionRecord | undefined {
+export function readRecord(settings: Settings, id: string): SessionRecord | undefined {
   try {
     return readStoredJson(join(folderOf(settings), `${id}.json`), recordSchema);
   } catch (error) {

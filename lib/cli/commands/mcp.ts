@@ -1,4 +1,4 @@
-import { CAPABILITIES, type Capability } from '../../gateway/options.ts';
+import { CAPABILITIES, type Capability, type ToolOptions } from '../../gateway/options.ts';
 import { requirePermission } from '../../policy/access.ts';
 import { parseHiddenOrigins } from '../../policy/origins.ts';
 import { parseDuration } from '../../policy/quantities.ts';
@@ -61,7 +61,7 @@ export const mcp = defineCommand({
     'test-id-attribute': { type: 'string', describe: 'The attribute that holds test ids' },
   },
   underGrant: 'always',
-  async run(args, { settings, grant, signal }) {
+  async run(args, { settings, grant, hasCaller, signal }) {
     if (args['output-dir'] !== undefined) {
       const remedy = 'Leave it out. Saved files are in the file area: browser-bridge files list';
       throw new BridgeError('bad_usage', '--output-dir works only with --host.', remedy);
@@ -71,11 +71,10 @@ export const mcp = defineCommand({
       args[flag] === undefined ? undefined : parseDuration(args[flag], `--${flag}`),
     );
     const hidden = parseHiddenOrigins(args['blocked-origins'] ?? '');
-    const [{ openAccess }, { firstPlace }, { loggingFailure }, { ProfileSessions }, { serveMcp }] = await Promise.all([
+    const [{ openAccess }, { firstPlace }, { loggingFailure }, { serveMcp }] = await Promise.all([
       import('../../grants/live-access.ts'),
       import('../../browsers/ready-profiles.ts'),
       import('../../sessions/failed-start.ts'),
-      import('../../gateway/profile-sessions.ts'),
       import('../../gateway/server.ts'),
     ]);
     const start = { command: 'mcp', grant: grant ?? args.grant ?? null };
@@ -85,12 +84,20 @@ export const mcp = defineCommand({
       if (!place) requirePermission(access.current(), 'profiles', `Choosing among ${choices}, in place of naming one,`);
       return { access, place };
     });
-    const sessions = new ProfileSessions(settings, access, {
+    const session = {
+      settings,
+      access,
+      command: 'mcp',
+      maxDurationMs,
+      idleTimeoutMs,
+      personTimeoutMs: args['timeout-person'],
+      wantsTab: true,
+      closeTabs: args['close-tabs'] ?? false,
+    };
+    const tools: ToolOptions = {
       capabilities: place ? capabilities : [...capabilities, 'profiles'],
-      ...{ maxDurationMs, idleTimeoutMs, personTimeoutMs: args['timeout-person'] },
       snapshots: args.snapshots ?? args['snapshot-mode'] ?? 'diff',
       images: args['image-responses'],
-      closeTabs: args['close-tabs'] ?? false,
       actionTimeoutMs: args['timeout-action'],
       navigationTimeoutMs: args['timeout-navigation'],
       settleMs: args['timeout-settle'],
@@ -98,9 +105,8 @@ export const mcp = defineCommand({
       consoleLevel: args['console-level'],
       codegen: args.codegen,
       testIdAttribute: args['test-id-attribute'],
-    });
-    if (place) sessions.choose(place);
-    await serveMcp(sessions, signal);
+    };
+    await serveMcp({ session, tools, place, hasCaller }, signal);
   },
   async runOverSsh({ 'output-dir': outputDir, grant }, context) {
     await (await import('../mcp-over-ssh.ts')).mcpOverSsh({ outputDir, grant }, context);

@@ -25,7 +25,7 @@ export const newTab = defineCommand({
     if (notice) warn(notice);
     if (access.ask !== 'never') {
       const { approveNewTab } = await import('../../sessions/approve-new-tab.ts');
-      await approveNewTab(settings, { place, access: live, signal }, url);
+      await approveNewTab({ settings, place, access: live }, url, signal);
     }
     await profile.browser.open(place, url, { signal, background: false });
     print(escapeControls(`Opened a tab in ${profile.id}${space ? `, in the space ${space.title}` : ''}.`));

@@ -10,7 +10,9 @@ export const sessionsList = defineCommand({
   flags: { json: { type: 'boolean', describe: 'Print JSON' } },
   underGrant: 'always',
   async run({ json }, context) {
-    const sessions = (await visibleSessions(context)).map(({ format: _format, ...session }) => session);
+    const sessions = (await visibleSessions(context)).map(
+      ({ format: _format, resumes: _resumes, ...session }) => session,
+    );
     if (json) return printJson({ sessions });
     if (!sessions.length) return print('No session is running.');
     printTable(

@@ -39,16 +39,17 @@ const DEEDS: Record<string, string> = {
 const TAB_DEEDS: Record<string, string> = { new: 'open a tab', select: 'use a tab', close: 'close a tab' };
 
 /** Under `--ask actions`, throws unless the person allows this call. They see what the page says, not the agent. */
-export async function approveCall(tool: Tool, args: Args, { session, signal }: ToolCall): Promise<void> {
+export async function approveCall(tool: Tool, args: Args, call: ToolCall): Promise<void> {
+  const { session, context, signal } = call;
   if (session.access.current().ask !== 'actions' || effectOf(tool, args) === 'reads') return;
-  if (tool.approval) return approveAsDescribed(tool, tool.approval, args, { session, signal });
-  const connection = await session.connect(signal);
-  const address = () => tool.address?.(args, { session, signal }) ?? addressOf(tool, args, connection, signal);
+  if (tool.approval) return approveAsDescribed(tool, tool.approval, args, call);
+  const connection = await context.connect(signal);
+  const address = () => tool.address?.(args, call) ?? addressOf(tool, args, connection, signal);
   const url = await address();
   const origin = isWebUrl(url) ? new URL(url).origin : undefined;
   // Cookies, routes and the like reach beyond the site that the tab shows.
   const site = tool.capability === 'core' || tool.capability === 'vision' ? origin : undefined;
-  const { person } = session.control;
+  const { person } = session;
   if (person.hasAllowed(site)) return;
 
   const view = async () => (await connection.currentTab(signal)).view;
@@ -62,7 +63,7 @@ export async function approveCall(tool: Tool, args: Args, { session, signal }: T
   await person.approve(approval, { guard: connection.guard, signal });
 
   // The person may have taken a while, in which the grant or the page changed.
-  await checkCall(session, tool, args);
+  await checkCall(context, tool, args);
   if (!isDeepStrictEqual(details, await describe(await address()))) {
     const cause = 'The site or the element changed while the person was being asked, so nothing was done.';
     throw new BridgeError('denied', cause, 'Look at the page, then make the call again.');
@@ -75,13 +76,10 @@ async function approveAsDescribed(
   args: Args,
   call: ToolCall,
 ): Promise<void> {
-  const { session, signal } = call;
+  const { session, context, signal } = call;
   const approval = await describe(args, call);
-  await session.control.person.approve(
-    { action: tool.name, ...approval },
-    { guard: await session.reach(signal), signal },
-  );
-  await checkCall(session, tool, args);
+  await session.person.approve({ action: tool.name, ...approval }, { guard: await session.connect(signal), signal });
+  await checkCall(context, tool, args);
   if (isDeepStrictEqual(approval, await describe(args, call))) return;
   const cause = 'What the call names changed while the person was being asked, so nothing was done.';
   throw new BridgeError('denied', cause, 'List it again, then repeat the call.');

@@ -3,9 +3,9 @@ import { isWebUrl } from '../../policy/origins.ts';
 import { alreadyGone, BridgeError, toBridgeError } from '../../protocol/errors.ts';
 import type { Answer } from '../../protocol/requests/prompts.ts';
 import { fromBridge, type Outcome } from '../outcome.ts';
-import type { Session } from '../session.ts';
 import type { Connection } from '../tabs/connection.ts';
 import type { ToolCall } from '../tool.ts';
+import type { ToolContext } from '../tool-context.ts';
 
 export interface HandoverRequest {
   reason: string;
@@ -20,39 +20,40 @@ interface Handover {
 }
 
 /** A hand-over outlasts the call that began it, because a client may give up on a call after a minute. */
-const handovers = new WeakMap<Session, Handover>();
+const handovers = new WeakMap<ToolContext, Handover>();
 
 /** Begins a hand-over, or goes on with the one that has begun. Gives undefined if the person is still at it. */
 export async function waitForPerson(request: HandoverRequest, call: ToolCall): Promise<Outcome | undefined> {
-  const { session, signal } = call;
-  const until = Date.now() + session.control.person.patienceMs;
-  const { ending } = handovers.get(session) ?? (await begin(request, call));
+  const { session, context, signal } = call;
+  const until = Date.now() + session.person.patienceMs;
+  const { ending } = handovers.get(context) ?? (await begin(request, call));
   const outcome = await Promise.race([ending, sleep(until - Date.now(), signal)]);
   signal.throwIfAborted();
   if (!outcome) return undefined;
-  handovers.delete(session);
+  handovers.delete(context);
   return outcome;
 }
 
 /** For every other tool. An agent that has moved on without waiting still hears how the hand-over ended. */
-export function refuseDuringHandover(session: Session): void {
-  const handover = handovers.get(session);
+export function refuseDuringHandover(context: ToolContext): void {
+  const handover = handovers.get(context);
   if (!handover) return;
   if (!handover.outcome) {
     throw new BridgeError('paused', 'The person has taken over.', 'Call browser_needs_human again to wait for them.');
   }
-  handovers.delete(session);
+  handovers.delete(context);
   const { error, parts } = handover.outcome;
-  session.notices.push(...(error ? [error.message] : []), ...parts.map(({ text }) => text));
+  if (error) context.notices.push(error.message);
+  for (const { text } of parts) context.notices.push(text);
 }
 
-async function begin({ ms, ...request }: HandoverRequest, { session, signal }: ToolCall): Promise<Handover> {
-  const connection = await session.connect(signal);
+async function begin({ ms, ...request }: HandoverRequest, { session, context, signal }: ToolCall): Promise<Handover> {
+  const connection = await context.connect(signal);
   const { guard, tabs } = connection;
   const earlier = await guard.link.request('prompt.findHandover', { reason: request.reason }, { signal });
   const tabId = earlier ? earlier.tabId : await tabToHandOver(connection, request.url !== undefined, signal);
 
-  const { person, ranScript } = session.control;
+  const { person, ranScript } = session;
   const answering = person.prompt({ kind: 'handover', ...request, tabId, ranScript }, request.reason, {
     guard,
     signal: session.stopped,
@@ -67,7 +68,7 @@ async function begin({ ms, ...request }: HandoverRequest, { session, signal }: T
     .catch((error): Outcome => ({ parts: [], error: toBridgeError(error) }));
   const handover: Handover = { ending };
   ending.then((outcome) => Object.assign(handover, { outcome }), alreadyGone);
-  handovers.set(session, handover);
+  handovers.set(context, handover);
   return handover;
 }
 

@@ -39,9 +39,9 @@ export class Connection {
   }
 
   /** After a lost link, the guard has given the session those of its tabs that are still there. */
-  async takeBackTabs(signal: AbortSignal): Promise<void> {
+  async takeBackTabs(): Promise<void> {
     if (this.tabs.isUnused) return;
-    const held = await this.guard.link.request('tabs.list', { heldOnly: true }, { signal });
+    const held = await this.guard.link.request('tabs.list', { heldOnly: true });
     this.tabs.reconnect(held.map(({ tabId }) => tabId));
   }
 

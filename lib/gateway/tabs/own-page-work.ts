@@ -14,11 +14,11 @@ export function inPage(call: ToolCall, work: (tab: TabWork) => Promise<PageOutco
       if (error instanceof BridgeError) return { parts: [], error };
       const why = stripVTControlCharacters(messageOf(error))
         .replace(/\n\s+at .*/g, '')
-        .replaceAll(`${call.session.files.root}/`, '');
+        .replaceAll(`${call.context.files.root}/`, '');
       const remedy = 'Read why below, look at the page, then try another way.';
       return {
         parts: [fromPage(why, 'Error')],
-        error: call.session.takeRefusal() ?? new BridgeError('action_failed', 'That did not succeed.', remedy),
+        error: call.context.takeRefusal() ?? new BridgeError('action_failed', 'That did not succeed.', remedy),
       };
     }
   });

@@ -20,19 +20,19 @@ export interface TabWork {
 export type PageOutcome = Outcome & { snapshot?: SnapshotRequest | undefined };
 
 export async function runPlaywrightTool(tool: string, args: Args, call: ToolCall): Promise<Outcome> {
-  const { session, signal } = call;
+  const { context, signal } = call;
   const navigates = tool === 'browser_navigate';
-  if (navigates) await (await session.connect(signal)).prepareToNavigate(signal);
+  if (navigates) await (await context.connect(signal)).prepareToNavigate(signal);
 
   return inTab({ ...call, navigates }, async ({ connection, view }) => {
     const said = await connection.pages.call(view, {
       tool,
       args,
       signal,
-      pathOfInput: (name) => session.files.pathOf(name),
+      pathOfInput: (name) => context.files.pathOf(name),
     });
     const code = await said.renderCode();
-    const hidePaths = (text: string) => text.replaceAll(`${session.files.root}/`, '');
+    const hidePaths = (text: string) => text.replaceAll(`${context.files.root}/`, '');
     const parts = [
       fromPage(hidePaths(stripVTControlCharacters(said.errors.join('\n'))), 'Error'),
       fromPage(said.results.join('\n')),
@@ -45,7 +45,7 @@ export async function runPlaywrightTool(tool: string, args: Args, call: ToolCall
     );
     return {
       parts,
-      error: said.errors.length ? (session.takeRefusal() ?? failed) : undefined,
+      error: said.errors.length ? (context.takeRefusal() ?? failed) : undefined,
       images: said.images,
       // An image that the agent gave no name is only shown.
       files: said.files.filter(({ named }) => named || !said.images.length),
@@ -56,20 +56,20 @@ export async function runPlaywrightTool(tool: string, args: Args, call: ToolCall
 
 /** Does work in the current tab, then adds what the agent should know of the page and of its other tabs. */
 export async function inTab(
-  { session, signal, navigates = false }: ToolCall & { navigates?: boolean },
+  { session, context, signal, navigates = false }: ToolCall & { navigates?: boolean },
   work: (tab: TabWork) => Promise<PageOutcome>,
 ): Promise<Outcome> {
-  const connection = await session.connect(signal);
+  const connection = await context.connect(signal);
   const { link } = connection.guard;
   const { tabId, view } = await connection.currentTab(signal);
   const blockedBefore = connection.blockedTabs.size > 0;
   connection.blockedTabs.clear();
-  session.takeRefusal();
+  context.takeRefusal();
 
   let outcome = await connection.recovery.watch(view, { signal, navigates }, async () => {
     const { snapshot, ...done } = await work({ connection, tabId, view });
-    const wanted = snapshot?.explicit || session.snapshots !== 'none' ? snapshot : undefined;
-    return withPageState(done, view, wanted, { session, signal });
+    const wanted = snapshot?.explicit || context.snapshots !== 'none' ? snapshot : undefined;
+    return withPageState(done, view, wanted, { session, context, signal });
   });
 
   link.closed.throwIfAborted();
@@ -129,7 +129,7 @@ async function withPageState(
   return { ...outcome, parts, files, url: state.url };
 }
 
-function formOf(request: SnapshotRequest | undefined, { session }: ToolCall): 'diff' | 'full' | 'part' {
+function formOf(request: SnapshotRequest | undefined, { context }: ToolCall): 'diff' | 'full' | 'part' {
   if (request?.root || request?.depth !== undefined) return 'part';
-  return request?.explicit || session.snapshots === 'full' ? 'full' : 'diff';
+  return request?.explicit || context.snapshots === 'full' ? 'full' : 'diff';
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { BridgeError } from '../../protocol/errors.ts';
 import type { EventOf } from '../../protocol/messages.ts';
 import { fromWireError, WireError } from '../../protocol/wire.ts';
-import type { KeptState } from '../resumption.ts';
+import type { KeptState } from '../../sessions/resumption.ts';
 
 const LOSSES = {
   closed: 'was closed',

@@ -3,15 +3,16 @@ import type { Link } from '../../link/link.ts';
 import type { PageView } from '../../playwright/page-view.ts';
 import type { Pages } from '../../playwright/pages.ts';
 import { BridgeError, hasCode } from '../../protocol/errors.ts';
-import type { SessionOptions } from '../options.ts';
+import type { Notices } from '../notices.ts';
+import type { ToolOptions } from '../options.ts';
 import { TabWatch } from './tab-watch.ts';
 
 const MIN_PATIENCE_MS = 2000;
 const BROKEN = ['tab_crashed', 'tab_unresponsive', 'tab_busy'];
 
 interface SessionState {
-  options: SessionOptions;
-  notices: string[];
+  options: ToolOptions;
+  notices: Notices;
 }
 
 /** Gives calls their tab in working order, and tells the agent what had to be done for that. */

@@ -64,11 +64,11 @@ function listFlows(flows: Flows): Outcome {
   return { parts: [lines.length ? fromPage(lines.join('\n')) : fromBridge('There are no saved flows.')] };
 }
 
-async function runSteps(steps: Step[], { session, signal }: ToolCall): Promise<Outcome> {
+async function runSteps(steps: Step[], { context, signal }: ToolCall): Promise<Outcome> {
   // Both of these import this tool.
   const [{ callTool }, { findTool }] = await Promise.all([import('../pipeline.ts'), import('../tool-table.ts')]);
   const calls = steps.map(({ tool, args = {} }) => {
-    const { name } = findTool(session.options.capabilities, tool.startsWith('browser_') ? tool : `browser_${tool}`);
+    const { name } = findTool(context.options.capabilities, tool.startsWith('browser_') ? tool : `browser_${tool}`);
     if (name !== batchTool.name) return { name, args };
     throw new BridgeError('bad_usage', 'A batch cannot hold a batch. Nothing ran.', 'List all the steps in one.');
   });
@@ -78,11 +78,11 @@ async function runSteps(steps: Step[], { session, signal }: ToolCall): Promise<O
     signal.throwIfAborted();
     const step = `Step ${index + 1} of ${calls.length} (${name})`;
     // An aborted call is answered at once, with none of what is gathered here.
-    const onAbort = () => session.notices.push(`${step} was cut short. Those before it ran, and none after it.`);
+    const onAbort = () => context.notices.push(`${step} was cut short. Those before it ran, and none after it.`);
     signal.addEventListener('abort', onAbort);
     const isLast = index === calls.length - 1;
-    const run = () => callTool(session, name, args, signal);
-    const outcome = await (isLast ? run() : session.withoutSnapshots(run));
+    const run = () => callTool(context, name, args, signal);
+    const outcome = await (isLast ? run() : context.withoutSnapshots(run));
     signal.removeEventListener('abort', onAbort);
     whole = append(whole, step, outcome);
     if (!outcome.error) continue;

@@ -45,10 +45,10 @@ export const fetchTool = defineTool({
   masks: 'secrets',
   run: ({ url: given, method = 'GET', accept = '*/*', ...wanted }, call) =>
     inPage(call, async ({ view: { tab } }) => {
-      const { session } = call;
+      const { session, context } = call;
       requireNoModal(tab);
       const url = resolveOnOrigin(given, tab.page.url(), new OriginMatcher(session.access.current().hidden));
-      const request = { url, method, accept, maxBytes: BODY_BYTES, ms: session.options.navigationTimeoutMs };
+      const request = { url, method, accept, maxBytes: BODY_BYTES, ms: context.options.navigationTimeoutMs };
       const fetched = Fetched.nullable().parse(await runIsolated(tab.page.mainFrame(), 'fetch', 'fetchOwn', request));
       if (!fetched) {
         const cause = "The request failed, or was redirected off the tab's origin, which is never followed.";
@@ -61,7 +61,7 @@ export const fetchTool = defineTool({
       if (method === 'HEAD') return { parts: [head] };
       const bytes = Buffer.from(fetched.base64, 'base64');
       const text = decodeBody(bytes, new Map(headers).get('content-type') ?? '');
-      const body = text === undefined ? binary(bytes, wanted.filename) : excerpt(session, text, 'secrets', wanted);
+      const body = text === undefined ? binary(bytes, wanted.filename) : excerpt(context, text, 'secrets', wanted);
       return { ...body, parts: [head, ...body.parts] };
     }),
 });

@@ -29,9 +29,9 @@ export const filesTool = defineTool({
   files: NO_FILES,
   urls: [],
   masks: 'urls',
-  async run({ action, name, content, encoding }, { session, signal }) {
-    const area = session.files;
-    await session.connection?.downloads.settle(signal);
+  async run({ action, name, content, encoding }, { context, signal }) {
+    const area = context.files;
+    await context.connection?.downloads.settle(signal);
     if (action === 'list') return list(area);
     if (name === undefined) throw missing('name', action);
     if (action === 'read') return read(area, name, encoding);

@@ -38,11 +38,11 @@ export const notesTool = defineTool({
     // A page may have dictated a note, so notes are as untrusted as pages.
     const lines = notes.list(site).map((note) => `- ${note.id} (${note.site}): ${note.text.replaceAll('\n', '\n  ')}`);
     if (!lines.length) return { parts: [fromBridge('There are no notes.')] };
-    return excerpt(session, lines.join('\n'), 'urls', { offset });
+    return excerpt(call.context, lines.join('\n'), 'urls', { offset });
   },
 });
 
-async function currentSite({ session: { connection }, signal }: ToolCall): Promise<string | undefined> {
+async function currentSite({ context: { connection }, signal }: ToolCall): Promise<string | undefined> {
   const tabs = await connection?.guard.link.request('tabs.list', { heldOnly: true }, { signal });
   const url = tabs?.find(({ tabId }) => tabId === connection?.tabs.current)?.url;
   return url && isWebUrl(url) ? url : undefined;

@@ -69,14 +69,19 @@ function admit(action: Action, args: Args, { session }: ToolCall): Args {
 }
 
 async function contextFor({ session, signal }: ToolCall, pages: ActionPages): Promise<BrowserContext> {
-  const { settings, grant, control } = session;
-  const guard = await session.reach(signal);
+  const { settings, grant, person } = session;
+  const guard = await session.connect(signal);
   const ask: BrowserContext['ask'] = (request, params) => guard.link.request(request, params, { signal });
   // By its id, so that a later grant of the same name inherits no tabs.
   await ask('organize.join', { keeper: grant === null ? 'owner' : `grant ${findGrant(settings, grant)?.id}` });
   const access = session.access.current();
   return {
-    ...{ settings, access, signal, guard, ask, person: control.person },
+    settings,
+    access,
+    signal,
+    guard,
+    ask,
+    person,
     inTab: (tabId) => pages.inTab(tabId),
     readUrl(typed) {
       const url = completeUrl(typed);

@@ -44,7 +44,7 @@ export const readTool = defineTool({
         const element = await found?.locator.elementHandle(tab.actionTimeoutOptions);
         return query ? readRows(tab.page, element, query) : readText(tab.page, element, signal);
       });
-      if (text) return excerpt(call.session, text, 'urls', wanted);
+      if (text) return excerpt(call.context, text, 'urls', wanted);
       return { parts: [fromBridge(query ? 'No visible element matches.' : 'There is no visible text.')] };
     });
   },

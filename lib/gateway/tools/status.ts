@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { oneLine } from '../../policy/untrusted.ts';
 import { toBridgeError } from '../../protocol/errors.ts';
+import type { Session } from '../../sessions/session.ts';
 import { VERSION } from '../../system/package.ts';
 import { fromBridge, fromPage, type Part } from '../outcome.ts';
-import type { Session } from '../session.ts';
 import { defineTool, NO_FILES, type ToolCall } from '../tool.ts';
 
 const ASKS = {
@@ -29,9 +29,9 @@ export const statusTool = defineTool({
   },
 });
 
-function describeSession({ id, place, access, control }: Session): string[] {
+function describeSession({ id, place, access, listing }: Session): string[] {
   const { grant, tabs, permissions, ask, hidden } = access.current();
-  const { state, endsAt } = control.listing;
+  const { state, endsAt } = listing;
   return [
     `- Session: ${id}, ${state.replace('_', ' ')}`,
     `- Profile: ${oneLine(place.profile.id)} in ${place.profile.browser.label}`,
@@ -46,9 +46,9 @@ function describeSession({ id, place, access, control }: Session): string[] {
   ];
 }
 
-async function describeBrowser({ session, signal }: ToolCall): Promise<Part[]> {
+async function describeBrowser({ session, context, signal }: ToolCall): Promise<Part[]> {
   try {
-    const connection = await session.connect(signal);
+    const connection = await context.connect(signal);
     const { build, version } = connection.guard.link.guard;
     const tabs = await connection.describeTabs('held', signal);
     return [

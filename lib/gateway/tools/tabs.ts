@@ -25,7 +25,7 @@ export const tabsTool = defineTool({
   urls: ['url'],
   masks: 'urls',
   async run({ action, index, url }, call) {
-    const connection = await call.session.connect(call.signal);
+    const connection = await call.context.connect(call.signal);
     let outcome: Outcome = { parts: [] };
     if (action === 'list') await connection.ensureFirstTab(call.signal);
     if (action === 'select') outcome = await select(connection, index, call);
@@ -51,8 +51,8 @@ export const closeTool = defineTool({
   files: NO_FILES,
   urls: [],
   masks: 'urls',
-  async run(_args, { session, signal }) {
-    const connection = session.hasConnected ? await session.connect(signal) : undefined;
+  async run(_args, { session, context, signal }) {
+    const connection = session.hasConnected ? await context.connect(signal) : undefined;
     for (const { tabId } of (await connection?.guard.link.request('tabs.list', { heldOnly: true }, { signal })) ?? []) {
       await connection?.closeTab(tabId, signal);
     }

@@ -41,12 +41,12 @@ export const terminalExecTool = defineTool({
   extraMs: ({ timeoutMs }) => 2 * Math.min(Math.max(Number(timeoutMs) || DEFAULT_TIMEOUT_MS, 0), MAX_TIMEOUT_MS),
   address: async (args, call) => (await findTerminal(args, call)).url,
   async run({ command, timeoutMs, requestId = randomUUID(), filename, ...args }, call) {
-    const { session } = call;
-    const listener = session.options.terminal;
+    const { session, context } = call;
+    const listener = context.options.terminal;
     const { tabId, ...found } = await findTerminal(args, call);
     const kept = new KeptOutput(filename ? SAVED_LENGTH : SHOWN_LENGTH);
     const output = new MaskedOutput(
-      (text) => masked(session, text, 'secrets'),
+      (text) => masked(context, text, 'secrets'),
       (text) => (listener ? listener.onOutput(text) : kept.add(text)),
     );
     const said = (): Outcome => {
@@ -64,7 +64,7 @@ export const terminalExecTool = defineTool({
         waitMs: timeoutMs,
         signals: [call.signal, ...(listener ? [listener.signal] : [])],
       };
-      const ending = await inTurn(await session.connect(call.signal), turn, (page, signal) =>
+      const ending = await inTurn(await context.connect(call.signal), turn, (page, signal) =>
         runCommand(page, { command, timeoutMs, hidden, signal, onOutput: (text) => output.add(text) }),
       );
       const outcome = said();
@@ -85,15 +85,15 @@ export const terminalCancelTool = defineTool({
   ...RULES,
   files: NO_FILES,
   async run({ requestId, ...args }, call) {
-    const { link } = (await call.session.connect(call.signal)).guard;
+    const { link } = (await call.context.connect(call.signal)).guard;
     const which = requestId === undefined ? { tabId: (await findTerminal(args, call)).tabId } : { requestId };
     await link.request('terminal.cancel', which, { signal: call.signal });
     return { parts: [fromBridge('Cancelled.')] };
   },
 });
 
-async function findTerminal(args: Args, { session, signal }: ToolCall): Promise<TerminalTab> {
-  const { guard, tabs } = await session.connect(signal);
+async function findTerminal(args: Args, { context, signal }: ToolCall): Promise<TerminalTab> {
+  const { guard, tabs } = await context.connect(signal);
   const wanted = { tab: tab.safeParse(args.tab).data, fallbackTabId: tabs.current };
   return guard.link.request('terminal.find', wanted, { signal });
 }

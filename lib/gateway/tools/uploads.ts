@@ -57,6 +57,6 @@ export const dropTool = defineTool({
   },
 });
 
-function pathsOf(names: string[], { session }: ToolCall): Promise<string[]> {
-  return Promise.all(names.map((name) => session.files.pathOf(name)));
+function pathsOf(names: string[], { context }: ToolCall): Promise<string[]> {
+  return Promise.all(names.map((name) => context.files.pathOf(name)));
 }

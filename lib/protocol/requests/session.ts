@@ -43,7 +43,14 @@ export type Resumed = z.infer<typeof Resumed>;
 export const SESSION_REQUESTS = {
   /** The token that this link's connect page made when asked to rotate. It needs no session. */
   'token.rotated': { params: Nothing, result: z.object({ token: z.string() }) },
-  'session.start': { params: SessionStart, result: z.object({ resumed: Resumed.optional() }) },
+  'session.start': {
+    params: SessionStart,
+    result: z.object({
+      resumed: Resumed.optional(),
+      /** True if the guard knew the session, and so knows whether it is paused. An older guard does not say. */
+      remembered: z.boolean().optional(),
+    }),
+  },
   'session.keepMemo': { params: z.object({ memo: z.string().max(LIMITS.jsonBytes) }), result: Nothing },
   'session.setPolicy': { params: SessionPolicy, result: Nothing },
   'session.end': { params: Nothing, result: Nothing },

@@ -1,0 +1,113 @@
+import { oneAtATime } from '../async/waiting.ts';
+import { type FileArea, openFileArea } from '../files/area.ts';
+import type { GuardSession } from '../link/guard-session.ts';
+import { RefPrefixes } from '../playwright/refs.ts';
+import { type BridgeError, hasCode } from '../protocol/errors.ts';
+import { isRefusal } from '../protocol/refusals.ts';
+import { openSession, type Session, type SessionOptions } from '../sessions/session.ts';
+import { Notices } from './notices.ts';
+import type { ToolOptions } from './options.ts';
+import { Connection } from './tabs/connection.ts';
+import { Downloads } from './tabs/downloads.ts';
+import { TabNumbers } from './tabs/tab-numbers.ts';
+import { TabRecovery } from './tabs/tab-recovery.ts';
+
+/** The sessions of one client share these, so that no tab index or ref means something in two profiles. */
+export interface Numbering {
+  indexes: { next: number };
+  refPrefixes: RefPrefixes;
+}
+
+export function newNumbering(): Numbering {
+  return { indexes: { next: 0 }, refPrefixes: new RefPrefixes() };
+}
+
+/** A session, and what its tool calls need besides: the file area, the tabs as the agent knows them, and their pages. */
+export class ToolContext {
+  readonly session: Session;
+  readonly files: FileArea;
+  readonly notices = new Notices();
+
+  private readonly tabs: TabNumbers;
+  private readonly inTurn = oneAtATime();
+  private latest: Connection | undefined;
+  private unseenSteps = 0;
+  private refusal: BridgeError | undefined;
+
+  constructor(
+    session: Omit<SessionOptions, 'fileArea' | 'onNotice'>,
+    readonly options: ToolOptions,
+    private readonly numbering = newNumbering(),
+  ) {
+    this.files = openFileArea(session.settings, session.access.current().grant);
+    this.tabs = new TabNumbers(numbering.indexes);
+    this.session = openSession({ ...session, fileArea: this.files.root, onNotice: (text) => this.notices.push(text) });
+    this.session.resumption?.keep('tabs', this.tabs);
+    this.session.resumption?.keep('refs', numbering.refPrefixes);
+  }
+
+  get connection(): Connection | undefined {
+    return this.latest?.guard.link.closed.aborted ? undefined : this.latest;
+  }
+
+  /** Gives the live connection, or makes one. Work outside pages uses the session's, and need not wait for Playwright. */
+  async connect(signal: AbortSignal): Promise<Connection> {
+    if (this.connection) return this.connection;
+    const { Pages } = await import('../playwright/pages.ts');
+    return this.inTurn(async () => {
+      this.latest = this.connection ?? (await this.openConnection(await this.session.connect(signal, Pages.preload)));
+      signal.throwIfAborted();
+      return this.latest;
+    });
+  }
+
+  /** What follows an action. */
+  get snapshots(): ToolOptions['snapshots'] {
+    return this.unseenSteps ? 'none' : this.options.snapshots;
+  }
+
+  /** For a step whose snapshot nobody would read, and which must not become the base of the next difference. */
+  async withoutSnapshots<T>(step: () => Promise<T>): Promise<T> {
+    this.unseenSteps++;
+    try {
+      return await step();
+    } finally {
+      this.unseenSteps--;
+    }
+  }
+
+  /** The guard's latest refusal of a debugger command, which Playwright reports only as text. */
+  takeRefusal(): BridgeError | undefined {
+    const { refusal } = this;
+    this.refusal = undefined;
+    return refusal;
+  }
+
+  /** It goes to its end even for a call that is cancelled, because to give up the link would let the tabs go. */
+  private async openConnection(guard: GuardSession): Promise<Connection> {
+    try {
+      const { Pages } = await import('../playwright/pages.ts');
+      const onCommandError = (method: string, error: BridgeError) => this.noteCommandError(method, error);
+      const pages = await Pages.open(guard, {
+        ...this.options,
+        folder: this.files.root,
+        refPrefixes: this.numbering.refPrefixes,
+        onCommandError,
+      });
+      const recovery = new TabRecovery(guard.link, pages, this);
+      const connection = new Connection(guard, pages, this.tabs, recovery, new Downloads(guard.link, this.files));
+      await connection.takeBackTabs();
+      return connection;
+    } catch (error) {
+      await this.session.abandon(guard, error);
+      throw error;
+    }
+  }
+
+  private noteCommandError(method: string, error: BridgeError): void {
+    // Pause and Stop end the whole call, which is logged once.
+    if (!isRefusal(error) || hasCode(error, 'paused') || this.session.stopped.aborted) return;
+    this.refusal = error;
+    this.session.recordCall({ detail: method }, error);
+  }
+}

@@ -1,0 +1,398 @@
+import { randomBytes } from 'node:crypto';
+import * as z from 'zod';
+import { type ActivityEntry, type ActivityLog, callerOf, openActivityLog } from '../activity/log.ts';
+import { noting } from '../async/catching.ts';
+import { oneAtATime, RunningWork } from '../async/waiting.ts';
+import type { Place } from '../browsers/browser.ts';
+import { displayName } from '../browsers/naming.ts';
+import type { Settings } from '../config/settings.ts';
+import type { LiveAccess } from '../grants/live-access.ts';
+import type { GuardSession } from '../link/guard-session.ts';
+import type { LinkOptions } from '../link/open-link.ts';
+import { BridgeError, hasCode, toBridgeError } from '../protocol/errors.ts';
+import { isRefusal, lostWhilePaused, pausedByPerson } from '../protocol/refusals.ts';
+import type { Decision } from '../protocol/requests/control.ts';
+import { approveStart, requireCovered } from './admission.ts';
+import { Clock, type TimeLimits } from './clock.ts';
+import { settleDecisions } from './decisions.ts';
+import { Listing } from './listing.ts';
+import { Person } from './person.ts';
+import { isStopRequested } from './records.ts';
+import { Resumption } from './resumption.ts';
+import { guardOf, nextState, type SessionEvent, type SessionState } from './state.ts';
+import { stopGrantOnce } from './stop.ts';
+
+/**
+ * The life of a session, whichever command runs it:
+ *
+ * 1. `openSession` lists it and starts its clock. From then on it follows its grant, with or without a browser.
+ * 2. `connect` reaches the guard when a call first needs it, and again after a lost link.
+ * 3. `during` runs each call, as far as Pause and Stop let it.
+ * 4. `stop` ends it for good. `park` leaves it with the guard, for another process to `resume`.
+ */
+
+const TICK_MS = 100;
+/** Within the minute after which most MCP clients give up on a call. */
+const PERSON_MS = 45_000;
+
+const Saved = z.object({ id: z.string().regex(/^\w+$/), startedAt: z.number(), busyAt: z.number().optional() });
+
+export interface SessionOptions extends TimeLimits, Pick<LinkOptions, 'onNotice'> {
+  settings: Settings;
+  place: Place;
+  access: LiveAccess;
+  /** The command that runs the session, for the person and `sessions list`. */
+  command: string;
+  /** The longest that one call waits for the person. */
+  personTimeoutMs?: number | undefined;
+  /** The only folder whose paths a debugger command may carry. */
+  fileArea?: string;
+  /** Whether it starts with a blank tab of its own. */
+  wantsTab?: boolean;
+  /** At the end, close every tab that it opened and not only the blank ones. */
+  closeTabs?: boolean;
+  /** From a `--host` caller. A process that is given the same secret continues the same session. */
+  resumeSecret?: string | undefined;
+}
+
+/** The one way to begin a session. Whoever opens one stops it. */
+export function openSession(options: SessionOptions): Session {
+  return new Session(options);
+}
+
+export type { Session };
+
+class Session {
+  readonly settings: Settings;
+  readonly place: Place;
+  readonly access: LiveAccess;
+  readonly command: string;
+  readonly grant: string | null;
+  readonly person: Person;
+  readonly listing: Listing;
+  /** Undefined unless its caller can resume it. */
+  readonly resumption: Resumption | undefined;
+
+  private readonly stopping = new AbortController();
+  /** Aborted, with the reason, once this process is done with the session. */
+  readonly stopped = this.stopping.signal;
+
+  private state: SessionState = { name: 'not_connected' };
+  /** What has happened to it so far. The guard keeps the last two for a process that resumes it. */
+  private readonly past = { connected: false, approved: false, ranScript: false };
+  private readonly clock: Clock;
+  private readonly log: ActivityLog;
+  private readonly calls = new RunningWork();
+  /** A call that was cancelled while it connected must have let go before the next one takes hold. */
+  private readonly inTurn = oneAtATime();
+  /** What must have happened before the process may exit. */
+  private readonly cleanUps: Promise<unknown>[] = [];
+
+  constructor(private readonly options: SessionOptions) {
+    const { settings, place, access, command, resumeSecret } = options;
+    const { grant, expiresAt } = access.current();
+    this.settings = settings;
+    this.place = place;
+    this.access = access;
+    this.command = command;
+    this.grant = grant;
+    this.clock = new Clock(options);
+    this.log = openActivityLog(settings);
+    this.resumption = resumeSecret === undefined ? undefined : new Resumption(settings, grant, resumeSecret);
+    this.resumption?.keep('control', { save: () => this.save(), restore: (saved) => this.restore(saved) });
+    const id = this.resumption?.sessionIdIn(place) ?? randomBytes(4).toString('hex');
+    this.listing = new Listing(settings, { id, command, grant, place, endsAt: this.clock.endsAt(expiresAt) });
+    this.person = new Person(options.personTimeoutMs ?? PERSON_MS, (entry) => this.record(entry));
+    this.person.on('needs_human', () => this.publish()).on('human_done', () => this.publish());
+
+    const stopWatching = access.watch(() => this.followAccess().catch((error) => this.endUnlessLost(error)));
+    const ticks = setInterval(() => this.tick(), TICK_MS).unref();
+    this.stopped.addEventListener('abort', () => {
+      stopWatching();
+      clearInterval(ticks);
+    });
+  }
+
+  get id(): string {
+    return this.listing.id;
+  }
+
+  get isPaused(): boolean {
+    return this.state.name === 'paused';
+  }
+
+  /** If so, tabs may be waiting for it in the browser, also while its link is lost. */
+  get hasConnected(): boolean {
+    return this.past.connected;
+  }
+
+  get ranScript(): boolean {
+    return this.past.ranScript;
+  }
+
+  /** Gives the session's side in the browser, connecting if need be. If that fails, the next call tries again. */
+  connect(signal: AbortSignal, meanwhile?: LinkOptions['meanwhile']): Promise<GuardSession> {
+    return this.inTurn(async () => {
+      this.stopped.throwIfAborted();
+      const guard = guardOf(this.state) ?? (await this.start(AbortSignal.any([signal, this.stopped]), meanwhile));
+      signal.throwIfAborted();
+      return guard;
+    });
+  }
+
+  /** Runs one call. Its signal also aborts on Pause and Stop, and the session is not idle meanwhile. */
+  async during<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    if (this.isPaused && !guardOf(this.state)) await this.askAfterPause(signal);
+    this.stopped.throwIfAborted();
+    if (this.isPaused) throw pausedByPerson();
+    return this.calls.run(signal, work).finally(() => this.clock.noteBusy());
+  }
+
+  /** Takes the session over from the process whose carrier dropped. It starts no browser. */
+  async resume(signal: AbortSignal): Promise<void> {
+    this.enter({ type: 'resume_began' });
+    try {
+      if (await this.isBrowserRunning()) await this.connect(signal);
+    } finally {
+      this.enter({ type: 'resume_ended' });
+    }
+  }
+
+  /** Ends the session for good, and leaves nothing in the browser. Every later call is answered with the reason. */
+  async stop(reason: BridgeError): Promise<void> {
+    this.end(reason);
+    await Promise.all(this.cleanUps);
+  }
+
+  /** For a command whose session lasts as long as one piece of work. */
+  async stopAfter<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } finally {
+      await this.stop(new BridgeError('cancelled', `${this.command} has finished.`, 'Run it again.'));
+    }
+  }
+
+  /** The carrier has dropped. The guard keeps the tabs, and `sessions list` the line, until the caller is back. */
+  park(reason: BridgeError): void {
+    if (this.stopped.aborted) return;
+    const guard = guardOf(this.state);
+    this.saveForResuming();
+    const isKept = this.past.connected || this.listing.isInherited;
+    this.close(reason, isKept ? { type: 'carrier_dropped' } : { type: 'stopped', reason });
+    guard?.link.close();
+  }
+
+  /** Gives up a link that has proved useless, so that the next call makes a new one. */
+  async abandon(guard: GuardSession, error: unknown): Promise<void> {
+    this.recordFailedStart(error);
+    await this.leave(guard);
+  }
+
+  /** This process may be gone at any moment, so its owner calls this after every call. */
+  saveForResuming(): void {
+    const guard = guardOf(this.state);
+    if (guard) this.resumption?.save(guard.link);
+  }
+
+  /** From now on a page is loaded afresh before it is handed to the person. */
+  noteScript(): void {
+    if (this.past.ranScript) return;
+    this.past.ranScript = true;
+    this.tellGuard();
+  }
+
+  isBrowserRunning(): Promise<boolean> {
+    const { profile } = this.place;
+    return profile.browser.isRunning(profile);
+  }
+
+  /** Logs how a call ended, and shows that to the person. */
+  recordCall(call: Pick<ActivityEntry, 'tool' | 'site' | 'detail' | 'ms'>, error?: BridgeError): void {
+    this.record({ ...call, event: isRefusal(error) ? 'refusal' : 'call', code: error?.code });
+  }
+
+  record(entry: Omit<ActivityEntry, 'session' | 'grant' | 'profile'>): void {
+    this.log.record({ ...entry, session: this.id, grant: this.grant, profile: this.place.profile.id });
+    if (entry.event === 'call' && entry.tool) this.listing.noteAction(entry.tool);
+    guardOf(this.state)?.link.request('control.note', entry).catch(noting('adding to the timeline'));
+  }
+
+  private async start(signal: AbortSignal, meanwhile: LinkOptions['meanwhile']): Promise<GuardSession> {
+    const { GuardSession } = await import('../link/guard-session.ts');
+    const { fileArea = null, wantsTab = false, closeTabs = false, onNotice } = this.options;
+    let guard: GuardSession | undefined;
+    try {
+      guard = await GuardSession.start(this.settings, this.place, {
+        signal,
+        id: this.id,
+        caller: callerOf(this.settings.env),
+        access: this.access.current(),
+        fileArea,
+        wantsTab,
+        closeTabs,
+        resumeKey: this.resumption?.key,
+        onNotice,
+        meanwhile,
+      });
+      this.continueFrom(guard);
+      await this.join(guard, signal);
+      return guard;
+    } catch (error) {
+      if (hasCode(error, 'stopped', 'expired', 'revoked')) this.end(toBridgeError(error));
+      this.recordFailedStart(error);
+      if (guard) await this.leave(guard);
+      throw error;
+    }
+  }
+
+  /** Takes up what the guard has kept. Throws if the session may not go on from there. */
+  private continueFrom({ resumed, isRemembered }: GuardSession): void {
+    if (this.isPaused && !isRemembered) throw lostWhilePaused();
+    if (resumed && !this.past.connected) this.resumption?.restore(resumed);
+    if (resumed?.id) this.listing.rename(resumed.id);
+    const reason = this.reasonToStop();
+    if (reason) throw reason;
+    this.stopped.throwIfAborted();
+  }
+
+  /** Puts the session under the person's control. Nothing may be done in the browser until this has passed. */
+  private async join(guard: GuardSession, signal: AbortSignal): Promise<void> {
+    const { link } = guard;
+    link.closed.addEventListener('abort', () => this.onLinkClosed(guard));
+    link.on('control.paused', ({ paused }) => this.enter({ type: 'pause_changed', guard, paused }));
+    link.on('control.decided', ({ decisions }) => {
+      settleDecisions(this.settings, link, decisions).catch((error) => this.endUnlessLost(error));
+    });
+
+    const { standing: kept, decisions, ownerStop } = await link.request('control.join', {}, { signal });
+    this.clock.startedAt = Math.min(this.clock.startedAt, kept.startedAt);
+    this.past.connected = true;
+    this.past.approved ||= kept.approved;
+    this.past.ranScript ||= kept.ranScript;
+    this.enter({ type: 'joined', guard, paused: kept.paused });
+    // The grant may have changed while the link was connecting, and the person may have changed it before.
+    await this.followAccess(decisions).catch((error) => {
+      this.endUnlessLost(error);
+      throw error;
+    });
+    if (!this.past.approved) await approveStart(this, ownerStop, { guard, signal });
+    this.stopped.throwIfAborted();
+    this.past.approved = true;
+    this.tellGuard();
+    this.record({ event: 'session_started', caller: callerOf(this.settings.env) });
+    this.saveForResuming();
+  }
+
+  /** The person may have pressed Continue or Stop since the link was lost. A browser that has quit cannot tell. */
+  private async askAfterPause(signal: AbortSignal): Promise<void> {
+    if (await this.isBrowserRunning()) await this.connect(signal);
+    else await this.stop(lostWhilePaused());
+  }
+
+  /** The guard keeps a resumable session whose link merely closes. */
+  private async leave(guard: GuardSession): Promise<void> {
+    if (this.resumption && this.state.name !== 'stopped') guard.link.close();
+    else await guard.end();
+  }
+
+  private onLinkClosed(guard: GuardSession): void {
+    const reason = toBridgeError(guard.link.closed.reason);
+    this.enter({ type: 'link_closed', guard });
+    if (reason.code === 'stopped') {
+      this.cleanUps.push(stopGrantOnce(this.settings, this.grant).catch(noting('stopping the grant')));
+    }
+    this.endUnlessLost(reason);
+  }
+
+  private endUnlessLost(error: unknown): void {
+    if (!hasCode(error, 'link_lost')) this.end(toBridgeError(error));
+  }
+
+  private end(reason: BridgeError): void {
+    if (this.stopped.aborted) return;
+    const guard = guardOf(this.state);
+    if (reason.code === 'stopped') guard?.link.request('control.stopped', {}).catch(noting('reporting the stop'));
+    this.close(reason, { type: 'stopped', reason });
+    if (guard) this.cleanUps.push(guard.end());
+  }
+
+  private close(reason: BridgeError, ending: SessionEvent): void {
+    // A session that another process has taken over goes on, under the same id.
+    if ((this.past.connected || reason.code !== 'cancelled') && !this.listing.isTakenOver) {
+      this.record({ event: 'session_ended', code: reason.code, detail: reason.message });
+    }
+    this.enter(ending);
+    this.stopping.abort(reason);
+    this.calls.abort(reason);
+  }
+
+  /** The only writer of the state. */
+  private enter(event: SessionEvent): void {
+    this.state = nextState(this.state, event);
+    if (this.isPaused) this.calls.abort(pausedByPerson());
+    this.publish();
+  }
+
+  private publish(): void {
+    this.listing.show(this.state, this.person.neededFor);
+  }
+
+  /** The idle clock stands still meanwhile. */
+  private get isWithPerson(): boolean {
+    return this.isPaused || this.person.neededFor !== undefined;
+  }
+
+  private tick(): void {
+    if (this.isWithPerson || !this.calls.isIdle) this.clock.noteBusy();
+    // A session that is being resumed stops once it has reached the guard, so that its tabs are let go.
+    const reason = this.state.name === 'resuming' ? undefined : this.reasonToStop();
+    if (reason) this.end(reason);
+    else this.listing.flush();
+  }
+
+  private reasonToStop(): BridgeError | undefined {
+    if (!isStopRequested(this.settings, this.id)) return this.clock.overrun();
+    const cause = 'The session was stopped with browser-bridge sessions stop.';
+    return new BridgeError('stopped', cause, 'Do not retry. Ask the person whether to go on.');
+  }
+
+  private async followAccess(decisions: Decision[] = []): Promise<void> {
+    const guard = guardOf(this.state);
+    if (guard) await settleDecisions(this.settings, guard.link, decisions);
+    const access = requireCovered(this.access.current(), this.place);
+    this.listing.setEnd(this.clock.endsAt(access.expiresAt));
+    this.tellGuard();
+    await guardOf(this.state)?.setAccess(access);
+  }
+
+  private tellGuard(): void {
+    const { profile, space } = this.place;
+    const status = {
+      command: this.command,
+      place: space?.title ?? displayName(profile),
+      startedAt: this.clock.startedAt,
+      endsAt: this.listing.endsAt,
+      approved: this.past.approved,
+      ranScript: this.past.ranScript,
+    };
+    guardOf(this.state)?.link.request('control.status', status).catch(noting("sending the session's status"));
+  }
+
+  private recordFailedStart(error: unknown): void {
+    const { code, message } = toBridgeError(error);
+    this.record({ event: 'start_failed', caller: callerOf(this.settings.env), code, detail: message });
+  }
+
+  private save(): z.infer<typeof Saved> {
+    const { startedAt, busyAt } = this.clock;
+    return { id: this.id, startedAt, busyAt: this.isWithPerson ? undefined : busyAt };
+  }
+
+  private restore(saved: unknown): void {
+    const { id, startedAt, busyAt } = Saved.parse(saved);
+    this.clock.startedAt = startedAt;
+    this.clock.busyAt = busyAt;
+    this.listing.rename(id);
+  }
+}
