@@ -3,11 +3,13 @@ import { constants, realpathSync } from 'node:fs';
 import { link, lstat, open, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { ignoring } from '../async/catching.ts';
 import type { Settings } from '../config/settings.ts';
 import { DEFAULT_QUOTA_BYTES } from '../grants/grant.ts';
 import { fileAreaFolder, findGrant } from '../grants/store.ts';
-import { alreadyGone, BridgeError, hasCode } from '../protocol/errors.ts';
+import { BridgeError, hasCode } from '../protocol/errors.ts';
 import { LIMITS, tooLarge } from '../protocol/limits.ts';
+import { tagOfThisProcess } from '../system/processes.ts';
 import { makePrivateFolder } from '../system/stored-data.ts';
 import { nameInside, numberedName } from './names.ts';
 import { DRAFTS, filesIn, KEPT, type StoredFile, trimByAge, trimToQuota } from './quota.ts';
@@ -57,7 +59,7 @@ export class FileArea {
     const wanted = nameInside(this.root, name);
     if (overwrite) await holdsFile(join(this.root, wanted), name);
     await trimByAge(this.root);
-    const draft = join(makePrivateFolder(join(this.root, DRAFTS)), `${process.pid}-${randomUUID()}`);
+    const draft = join(makePrivateFolder(join(this.root, DRAFTS)), `${tagOfThisProcess()}-${randomUUID()}`);
     try {
       await writeFile(draft, this.withinLimits(data, overwrite ? wanted : undefined), { flag: 'wx', mode: 0o600 });
       if (overwrite) await rename(draft, join(this.root, wanted));
@@ -123,7 +125,7 @@ export function fileTooLarge(): BridgeError {
 
 /** Whether a regular file is there. Anything else in its place is refused. */
 async function holdsFile(path: string, name: string): Promise<boolean> {
-  const stats = await lstat(path).catch(alreadyGone);
+  const stats = await lstat(path).catch(ignoring('ENOENT'));
   if (!stats || stats.isFile()) return Boolean(stats);
   const cause = `${JSON.stringify(name)} is not a regular file, and links are never followed.`;
   throw new BridgeError('not_permitted', cause, 'Store the content under another name with: browser-bridge files put');

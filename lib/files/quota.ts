@@ -1,9 +1,9 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { alreadyGone } from '../protocol/errors.ts';
-import { isAlive } from '../system/processes.ts';
+import { ignoring } from '../async/catching.ts';
+import { isStillRunning } from '../system/processes.ts';
 
-/** Files on their way in, each named `<pid>-<random>`. */
+/** Files on their way in, each named `<its writer's tag>-<random>`. */
 export const DRAFTS = '.drafts';
 /** An empty file for each one that a caller stored on purpose. Every other file is output. */
 export const KEPT = '.kept';
@@ -22,10 +22,10 @@ export interface StoredFile {
 
 /** The regular files of a folder, by name. */
 export async function filesIn(folder: string): Promise<StoredFile[]> {
-  const names = ((await readdir(folder).catch(alreadyGone)) ?? []).filter((name) => !name.startsWith('.'));
+  const names = ((await readdir(folder).catch(ignoring('ENOENT'))) ?? []).filter((name) => !name.startsWith('.'));
   const files: StoredFile[] = [];
   for (const name of names.sort()) {
-    const stats = await lstat(join(folder, name)).catch(alreadyGone);
+    const stats = await lstat(join(folder, name)).catch(ignoring('ENOENT'));
     if (stats?.isFile()) files.push({ name, size: stats.size, modified: stats.mtime });
   }
   return files;
@@ -34,8 +34,9 @@ export async function filesIn(folder: string): Promise<StoredFile[]> {
 /** Removes output past its age, and the drafts of writers that were killed. */
 export async function trimByAge(root: string): Promise<void> {
   for (const { name } of await outputOlderThan(root, OUTPUT_LIFE_MS)) await rm(join(root, name), { force: true });
-  for (const { name } of await filesIn(join(root, DRAFTS))) {
-    if (!isAlive(Number.parseInt(name, 10))) await rm(join(root, DRAFTS, name), { force: true });
+  for (const { name, modified } of await filesIn(join(root, DRAFTS))) {
+    const [writer = ''] = name.split('-');
+    if (!isStillRunning(writer, modified.getTime())) await rm(join(root, DRAFTS, name), { force: true });
   }
 }
 
@@ -58,7 +59,7 @@ export async function trimToQuota(root: string, quotaBytes: number, replaced?: s
 }
 
 async function outputOlderThan(root: string, ms: number): Promise<StoredFile[]> {
-  const kept = new Set(await readdir(join(root, KEPT)).catch(alreadyGone));
+  const kept = new Set(await readdir(join(root, KEPT)).catch(ignoring('ENOENT')));
   return (await filesIn(root))
     .filter(({ name, modified }) => !kept.has(name) && Date.now() - modified.getTime() > ms)
     .sort((one, other) => one.modified.getTime() - other.modified.getTime());

@@ -30,7 +30,7 @@ export function followCarrier(
     const drop = () => {
       if (caller !== 'present') return;
       caller = 'gone';
-      const cause = 'The connection to the caller dropped.';
+      const cause = 'The link to the caller dropped.';
       const reason = new BridgeError('link_lost', cause, 'The caller reconnects by itself.');
       reject(reason);
       sessions.park(reason);

@@ -3,6 +3,7 @@ import type { Place } from '../browsers/browser.ts';
 import type { Settings } from '../config/settings.ts';
 import { RESUME_MS } from '../protocol/caller.ts';
 import { messageOf } from '../protocol/errors.ts';
+import { tagOfThisProcess } from '../system/processes.ts';
 import { readRecord, removeRecord, type SessionRecord, writeRecord } from './records.ts';
 import type { SessionState } from './state.ts';
 
@@ -29,6 +30,7 @@ export class Listing {
       format: 1,
       id,
       pid: process.pid,
+      processTag: tagOfThisProcess(),
       resumes: earlier ? (earlier.resumes ?? 0) + 1 : 0,
       command,
       grant,

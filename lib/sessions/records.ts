@@ -3,8 +3,9 @@ import { uptime } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Settings } from '../config/settings.ts';
+import { RESUME_MS } from '../protocol/caller.ts';
 import { hasCode } from '../protocol/errors.ts';
-import { isAlive } from '../system/processes.ts';
+import { isStillRunning } from '../system/processes.ts';
 import { readStoredJson, writeAtomically, writeStoredJson } from '../system/stored-data.ts';
 
 /** Each running session keeps a file that says what state it is in. A second file beside it asks it to stop. */
@@ -16,6 +17,8 @@ const recordSchema = z.object({
   format: z.literal(1),
   id: z.string().regex(/^\w+$/),
   pid: z.number(),
+  /** Tells its process from a later one with the same pid. An older release writes none. */
+  processTag: z.string().optional(),
   /** How many processes ran the session before this one. */
   resumes: z.number().optional(),
   command: z.string(),
@@ -42,12 +45,13 @@ export function listSessions(settings: Settings): SessionRecord[] {
     .flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? [])
     .flatMap((id) => {
       const record = readRecord(settings, id);
-      const isOfThisBoot = record && Date.parse(record.startedAt) > bootedAt;
-      if (isOfThisBoot && record.resumableUntil) {
+      if (record?.resumableUntil && Date.parse(record.resumableUntil) - RESUME_MS > bootedAt) {
         // The request to stop stays, for the process that will try to resume the session.
         if (isStopRequested(settings, id)) return [];
         if (Date.parse(record.resumableUntil) > Date.now()) return record;
-      } else if (isOfThisBoot && isAlive(record.pid)) return record;
+      } else if (record && isStillRunning(record.processTag ?? String(record.pid), Date.parse(record.startedAt))) {
+        return record;
+      }
       removeRecord(settings, id);
       return [];
     })

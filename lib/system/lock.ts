@@ -1,11 +1,18 @@
-import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { lstatSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { ignoring } from '../async/catching.ts';
 import { pollUntil } from '../async/waiting.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
-import { isAlive } from './processes.ts';
+import { isStillRunning, tagOfThisProcess } from './processes.ts';
 import { makePrivateFolder } from './stored-data.ts';
 
+/** A lock is a symbolic link to its holder's tag, because that is made with its content in one step. */
+
 const WAIT_MS = 10_000;
+const TRY_EVERY_MS = 10;
+/** On macOS each look at a holder runs a program. */
+const TRIES_PER_LOOK = 25;
 
 /** Runs work while no other process does, so that neither loses the other's change. `ms` bounds the wait for that. */
 export async function withLock<T>(
@@ -16,7 +23,10 @@ export async function withLock<T>(
   makePrivateFolder(dirname(lock));
   const onTimeout = () =>
     new BridgeError('timed_out', `Another process holds ${lock}.`, 'Try again. If it repeats, remove that file.');
-  await pollUntil({ ms, signal, everyMs: 10, onTimeout }, () => take(lock));
+  let tries = 0;
+  await pollUntil({ ms, signal, everyMs: TRY_EVERY_MS, onTimeout }, () =>
+    tries++ % TRIES_PER_LOOK ? take(lock) : takeOrBreak(lock),
+  );
   try {
     return await work();
   } finally {
@@ -24,25 +34,39 @@ export async function withLock<T>(
   }
 }
 
-/** The lock is a symbolic link to its holder's pid, because that is made with its content in one step. */
 function take(lock: string): boolean {
   try {
-    symlinkSync(String(process.pid), lock);
+    symlinkSync(tagOfThisProcess(), lock);
     return true;
   } catch (error) {
-    if (!hasCode(error, 'EEXIST')) throw error;
+    if (hasCode(error, 'EEXIST')) return false;
+    throw error;
   }
-  const holder = holderOf(lock);
-  // The holder may have let go and exited since, and another have taken its place.
-  if (holder && !isAlive(holder) && holderOf(lock) === holder) rmSync(lock, { force: true });
-  return false;
 }
 
-function holderOf(lock: string): number | undefined {
+/**
+ * If two waiters both removed a dead holder's lock, the slower would remove the one that the faster has since taken. So
+ * the removal has a lock of its own, which is broken in the same way if its holder dies.
+ */
+function takeOrBreak(lock: string): boolean {
+  if (take(lock)) return true;
+  const holder = holderOf(lock);
+  if (!holder || isStillRunning(holder.tag, holder.since)) return false;
+  const breaking = `${lock}.breaking`;
+  if (!takeOrBreak(breaking)) return false;
   try {
-    return Number(readlinkSync(lock));
+    if (isDeepStrictEqual(holderOf(lock), holder)) rmSync(lock, { force: true });
+    return take(lock);
+  } finally {
+    rmSync(breaking, { force: true });
+  }
+}
+
+/** The time is read last, so that it is never older than the tag's own. */
+function holderOf(lock: string): { tag: string; since: number } | undefined {
+  try {
+    return { tag: readlinkSync(lock), since: lstatSync(lock).mtimeMs };
   } catch (error) {
-    if (hasCode(error, 'ENOENT')) return undefined;
-    throw error;
+    return ignoring('ENOENT')(error);
   }
 }

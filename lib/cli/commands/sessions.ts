@@ -11,15 +11,22 @@ export const sessionsList = defineCommand({
   underGrant: 'always',
   async run({ json }, context) {
     const sessions = (await visibleSessions(context)).map(
-      ({ format: _format, resumes: _resumes, ...session }) => session,
+      ({ format: _format, processTag: _processTag, resumes: _resumes, ...session }) => session,
     );
     if (json) return printJson({ sessions });
     if (!sessions.length) return print('No session is running.');
     printTable(
       ['ID', 'STATE', 'COMMAND', 'GRANT', 'CALLER', 'PROFILE', 'ENDS', 'LAST ACTION', 'REASON'],
       sessions.map(({ id, state, command, grant, caller, profile, endsAt, lastAction, reason }) => [
-        ...[id, state, command, grant ?? '-', caller, profile, endsAt ? `${endsAt.slice(0, 19)}Z` : '-'],
-        ...[lastAction?.tool ?? '-', reason?.slice(0, 100) ?? ''],
+        id,
+        state,
+        command,
+        grant ?? '-',
+        caller,
+        profile,
+        endsAt ? `${endsAt.slice(0, 19)}Z` : '-',
+        lastAction?.tool ?? '-',
+        reason?.slice(0, 100) ?? '',
       ]),
     );
   },
