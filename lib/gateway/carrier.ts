@@ -76,7 +76,7 @@ async function takeOver(context: ToolContext): Promise<void> {
   const onTimeout = () => new BridgeError('timed_out', 'The browser did not answer.', 'Try again.');
   const resuming = within({ ms: RESUMING_MS, onTimeout }, async (signal) => {
     await session.resume(signal);
-    if (session.hasConnected) await context.connect(signal);
+    await context.connect(signal);
   });
   // The next call tries again, and reports why it cannot.
   await resuming.catch(noting('resuming the session'));

@@ -55,7 +55,9 @@ export class ToolContext {
     if (this.connection) return this.connection;
     const { Pages } = await import('../playwright/pages.ts');
     return this.inTurn(async () => {
-      this.latest = this.connection ?? (await this.openConnection(await this.session.connect(signal, Pages.preload)));
+      this.latest =
+        this.connection ??
+        (await this.openConnection(await this.session.connect(signal, { meanwhile: Pages.preload })));
       signal.throwIfAborted();
       return this.latest;
     });

@@ -10,7 +10,7 @@ import { type LinkOptions, openLink } from './open-link.ts';
 import { openCurrentLink, outdated } from './upgrade.ts';
 
 export type GuardSessionOptions = LinkOptions &
-  Omit<SessionStart, 'profile' | 'grant' | 'policy'> & {
+  Omit<SessionStart, 'profile' | 'grant' | 'policy' | 'verbose'> & {
     access: Access;
     /** Neither rebuilds nor reloads an extension of another release. */
     asItIs?: boolean;
@@ -28,13 +28,23 @@ export class GuardSession {
   ) {}
 
   static async start(settings: Settings, place: Place, options: GuardSessionOptions): Promise<GuardSession> {
-    const { access, signal, asItIs, onNotice: _onNotice, rotateToken: _rotateToken, ...info } = options;
+    const { access, signal, asItIs, id, caller, fileArea, wantsTab, closeTabs, resumeKey } = options;
     const link = await (asItIs ? openLink : openCurrentLink)(settings, place, options);
     try {
       if (link.guard.version !== PROTOCOL_VERSION) throw outdated(place.profile, 'Run: browser-bridge doctor --fix');
       link.on('session.swallowed', ({ line }) => showSwallowed(`in the guard: ${line}`));
-      const verbose = isShowingSwallowed();
-      const start = { ...info, profile: place.profile.id, grant: access.grant, policy: policyOf(access), verbose };
+      const start = {
+        id,
+        caller,
+        fileArea,
+        wantsTab,
+        closeTabs,
+        resumeKey,
+        profile: place.profile.id,
+        grant: access.grant,
+        policy: policyOf(access),
+        verbose: isShowingSwallowed(),
+      };
       const { resumed, remembered = false } = await link.request('session.start', start, { signal });
       return new GuardSession(link, place, resumed, remembered);
     } catch (error) {

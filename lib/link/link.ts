@@ -1,7 +1,8 @@
 import { EventEmitter } from 'node:events';
 import type { WebSocket } from 'ws';
-import { within } from '../async/waiting.ts';
-import { alreadyGone, BridgeError } from '../protocol/errors.ts';
+import { noting } from '../async/catching.ts';
+import { sleep, within } from '../async/waiting.ts';
+import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { type Hello, PROTOCOL_VERSION } from '../protocol/handshake.ts';
 import {
   EVENTS,
@@ -16,6 +17,8 @@ import { FromGuard, fromWireError, parseMessage } from '../protocol/wire.ts';
 
 const REQUEST_MS = 20_000;
 const LEAVE_MS = 2000;
+/** A browser that is quitting fails requests for a moment before its link closes. */
+const QUITTING_MS = 2000;
 
 export interface RequestOptions {
   signal?: AbortSignal | undefined;
@@ -72,6 +75,13 @@ export class Link {
     return () => this.events.off(event, listener);
   }
 
+  /** Gives the real cause of a failure in the browser: an unforeseen one may only mean that the link is about to close. */
+  async explain(thrown: unknown): Promise<BridgeError> {
+    const error = toBridgeError(thrown);
+    if (error.code !== 'internal') return error;
+    return sleep(QUITTING_MS, this.closed).then(() => error, toBridgeError);
+  }
+
   /** Asks the extension to load its folder again. Gives false if it declined, because sessions are running. */
   reloadExtension(signal: AbortSignal): Promise<boolean> {
     const onTimeout = () =>
@@ -84,7 +94,7 @@ export class Link {
 
   /** The guard cleans up when the link closes in any case; asking first means that it has by the time this returns. */
   async leave(): Promise<void> {
-    await this.request('session.end', {}, { ms: LEAVE_MS }).catch(alreadyGone);
+    await this.request('session.end', {}, { ms: LEAVE_MS }).catch(noting('ending the session'));
     this.close();
   }
 

@@ -1,5 +1,6 @@
 import { sleep, within } from '../async/waiting.ts';
 import type { Place } from '../browsers/browser.ts';
+import { notRunning } from '../browsers/refusals.ts';
 import { requireReady } from '../browsers/status.ts';
 import { cachedToken, readToken } from '../browsers/token.ts';
 import type { Settings } from '../config/settings.ts';
@@ -13,6 +14,8 @@ const TOKEN_POLL_MS = 100;
 
 export interface LinkOptions {
   signal: AbortSignal;
+  /** Starts no browser, and throws `browser_not_running` in its place. */
+  onlyIfRunning?: boolean | undefined;
   /** Has the connect page replace the profile's token. */
   rotateToken?: boolean;
   /** Hears what the person should know about a browser that had to be started. */
@@ -25,8 +28,12 @@ export interface LinkOptions {
 export async function openLink(settings: Settings, place: Place, options: LinkOptions): Promise<Link> {
   const { profile } = place;
   await requireReady(settings, profile);
-  const { notice } = await profile.browser.ensureRunning(profile, options.signal);
-  if (notice) options.onNotice?.(notice);
+  if (!options.onlyIfRunning) {
+    const { notice } = await profile.browser.ensureRunning(profile, options.signal);
+    if (notice) options.onNotice?.(notice);
+  } else if (!(await profile.browser.isRunning(profile))) {
+    throw notRunning(profile.browser.label);
+  }
 
   const done = new AbortController();
   let sawWrongProof = false;

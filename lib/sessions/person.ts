@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import type { ActivityEntry } from '../activity/log.ts';
+import { noting } from '../async/catching.ts';
+import { sleep } from '../async/waiting.ts';
 import type { GuardSession } from '../link/guard-session.ts';
-import { alreadyGone, BridgeError, hasCode } from '../protocol/errors.ts';
-import type { Answer, Detail, Prompt } from '../protocol/requests/prompts.ts';
+import { BridgeError, hasCode } from '../protocol/errors.ts';
+import type { Answer, Detail, HandoverPrompt, Prompt } from '../protocol/requests/prompts.ts';
 
 /** The guard ends a prompt on time. The link gives up only if the guard does not. */
 const SLACK_MS = 20_000;
+/** A browser that is quitting closes its link first, and must not be asked for another meanwhile. */
+const RECONNECT_AFTER_MS = 1000;
 
 const VERDICTS: Record<Answer['choice'], string> = {
   yes: 'allowed once',
@@ -36,7 +40,7 @@ export interface Asking {
 
 /** A session's way to the person at the browser: each question is a prompt in the extension's own page. */
 export class Person extends EventEmitter<{ needs_human: [reason: string]; human_done: [] }> {
-  private readonly reasons = new Map<string, string>();
+  private readonly needs = new Set<{ reason: string }>();
   private readonly allowedSites = new Set<string | undefined>();
 
   constructor(
@@ -49,7 +53,7 @@ export class Person extends EventEmitter<{ needs_human: [reason: string]; human_
 
   /** Why the session is waiting for them, while it is. */
   get neededFor(): string | undefined {
-    return [...this.reasons.values()].at(-1);
+    return [...this.needs].at(-1)?.reason;
   }
 
   hasAllowed(site: string | undefined): boolean {
@@ -88,24 +92,58 @@ export class Person extends EventEmitter<{ needs_human: [reason: string]; human_
     throw new BridgeError('denied', 'The person chose not to answer.', 'Go on without the answer, or stop.');
   }
 
+  /**
+   * Gives the person a tab, and waits until they have finished. That outlasts a lost link if the guard has kept it.
+   * `reconnect` gives the session's next link.
+   */
+  handOver(handover: HandoverPrompt, asking: Asking, reconnect: () => Promise<GuardSession>): Promise<Answer> {
+    const { signal, ms = this.patienceMs } = asking;
+    const endsAt = Date.now() + ms;
+    const ask = (guard: GuardSession) => askGuard(handover, { guard, signal, ms: Math.max(0, endsAt - Date.now()) });
+    const askAfterLoss = async (error: unknown): Promise<Answer> => {
+      if (!hasCode(error, 'link_lost') || Date.now() > endsAt) throw error;
+      await sleep(RECONNECT_AFTER_MS, signal);
+      const guard = await reconnect();
+      const isKept = await guard.link.request('prompt.findHandover', { reason: handover.reason }, { signal });
+      if (isKept) return ask(guard).catch(askAfterLoss);
+      throw new BridgeError(
+        'link_lost',
+        'The browser or its extension restarted, which ended the hand-over. The person may not have finished, and the tab stays theirs.',
+        'Open the page in a new tab to see how far they got, and hand that over if need be.',
+      );
+    };
+    return this.whileNeeded(handover.reason, asking.guard, () => ask(asking.guard).catch(askAfterLoss));
+  }
+
+  private prompt(prompt: Prompt, reason: string, { guard, signal, ms = this.patienceMs }: Asking): Promise<Answer> {
+    return this.whileNeeded(reason, guard, () => askGuard(prompt, { guard, signal, ms }));
+  }
+
   /** `reason` is what the supervisor is told meanwhile. */
-  async prompt(prompt: Prompt, reason: string, { guard, signal, ms = this.patienceMs }: Asking): Promise<Answer> {
-    const { profile } = guard.place;
+  private async whileNeeded(reason: string, { place }: GuardSession, ask: () => Promise<Answer>): Promise<Answer> {
+    const { profile } = place;
     if (await profile.browser.isHeadless(profile)) {
       const remedy = 'Use a profile with a window, or have the person start this one on their display.';
       throw new BridgeError('no_display', `${profile.id} is headless, so nobody can see it or answer.`, remedy);
     }
-    const id = randomUUID();
-    this.reasons.set(id, reason);
+    const need = { reason };
+    this.needs.add(need);
     this.emit('needs_human', reason);
     try {
-      return await guard.link.request('prompt.ask', { id, prompt, ms }, { signal, ms: ms + SLACK_MS });
-    } catch (error) {
-      guard.link.request('prompt.withdraw', { id }).catch(alreadyGone);
-      throw error;
+      return await ask();
     } finally {
-      this.reasons.delete(id);
-      if (!this.reasons.size) this.emit('human_done');
+      this.needs.delete(need);
+      if (!this.needs.size) this.emit('human_done');
     }
+  }
+}
+
+async function askGuard(prompt: Prompt, { guard: { link }, signal, ms }: Asking & { ms: number }): Promise<Answer> {
+  const id = randomUUID();
+  try {
+    return await link.request('prompt.ask', { id, prompt, ms }, { signal, ms: ms + SLACK_MS });
+  } catch (error) {
+    link.request('prompt.withdraw', { id }).catch(noting('withdrawing the prompt'));
+    throw await link.explain(error);
   }
 }

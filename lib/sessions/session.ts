@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { type ActivityEntry, type ActivityLog, callerOf, openActivityLog } from '../activity/log.ts';
-import { noting } from '../async/catching.ts';
+import { ignoring, noting } from '../async/catching.ts';
 import { oneAtATime, RunningWork } from '../async/waiting.ts';
 import type { Place } from '../browsers/browser.ts';
 import { displayName } from '../browsers/naming.ts';
@@ -61,6 +61,8 @@ export function openSession(options: SessionOptions): Session {
 }
 
 export type { Session };
+
+type ConnectOptions = Pick<LinkOptions, 'meanwhile' | 'onlyIfRunning'>;
 
 class Session {
   readonly settings: Settings;
@@ -131,10 +133,10 @@ class Session {
   }
 
   /** Gives the session's side in the browser, connecting if need be. If that fails, the next call tries again. */
-  connect(signal: AbortSignal, meanwhile?: LinkOptions['meanwhile']): Promise<GuardSession> {
+  connect(signal: AbortSignal, options: ConnectOptions = {}): Promise<GuardSession> {
     return this.inTurn(async () => {
       this.stopped.throwIfAborted();
-      const guard = guardOf(this.state) ?? (await this.start(AbortSignal.any([signal, this.stopped]), meanwhile));
+      const guard = guardOf(this.state) ?? (await this.start(AbortSignal.any([signal, this.stopped]), options));
       signal.throwIfAborted();
       return guard;
     });
@@ -145,14 +147,21 @@ class Session {
     if (this.isPaused && !guardOf(this.state)) await this.askAfterPause(signal);
     this.stopped.throwIfAborted();
     if (this.isPaused) throw pausedByPerson();
-    return this.calls.run(signal, work).finally(() => this.clock.noteBusy());
+    const before = guardOf(this.state);
+    try {
+      return await this.calls.run(signal, work);
+    } catch (error) {
+      throw (await (guardOf(this.state) ?? before)?.link.explain(error)) ?? error;
+    } finally {
+      this.clock.noteBusy();
+    }
   }
 
   /** Takes the session over from the process whose carrier dropped. It starts no browser. */
   async resume(signal: AbortSignal): Promise<void> {
     this.enter({ type: 'resume_began' });
     try {
-      if (await this.isBrowserRunning()) await this.connect(signal);
+      await this.connect(signal, { onlyIfRunning: true });
     } finally {
       this.enter({ type: 'resume_ended' });
     }
@@ -202,11 +211,6 @@ class Session {
     this.tellGuard();
   }
 
-  isBrowserRunning(): Promise<boolean> {
-    const { profile } = this.place;
-    return profile.browser.isRunning(profile);
-  }
-
   /** Logs how a call ended, and shows that to the person. */
   recordCall(call: Pick<ActivityEntry, 'tool' | 'site' | 'detail' | 'ms'>, error?: BridgeError): void {
     this.record({ ...call, event: isRefusal(error) ? 'refusal' : 'call', code: error?.code });
@@ -218,7 +222,7 @@ class Session {
     guardOf(this.state)?.link.request('control.note', entry).catch(noting('adding to the timeline'));
   }
 
-  private async start(signal: AbortSignal, meanwhile: LinkOptions['meanwhile']): Promise<GuardSession> {
+  private async start(signal: AbortSignal, options: ConnectOptions): Promise<GuardSession> {
     const { GuardSession } = await import('../link/guard-session.ts');
     const { fileArea = null, wantsTab = false, closeTabs = false, onNotice } = this.options;
     let guard: GuardSession | undefined;
@@ -233,7 +237,7 @@ class Session {
         closeTabs,
         resumeKey: this.resumption?.key,
         onNotice,
-        meanwhile,
+        ...options,
       });
       this.continueFrom(guard);
       await this.join(guard, signal);
@@ -286,8 +290,8 @@ class Session {
 
   /** The person may have pressed Continue or Stop since the link was lost. A browser that has quit cannot tell. */
   private async askAfterPause(signal: AbortSignal): Promise<void> {
-    if (await this.isBrowserRunning()) await this.connect(signal);
-    else await this.stop(lostWhilePaused());
+    const guard = await this.connect(signal, { onlyIfRunning: true }).catch(ignoring('browser_not_running'));
+    if (!guard) await this.stop(lostWhilePaused());
   }
 
   /** The guard keeps a resumable session whose link merely closes. */

@@ -1,6 +1,6 @@
 import { sleep } from '../../async/waiting.ts';
 import { isWebUrl } from '../../policy/origins.ts';
-import { alreadyGone, BridgeError, toBridgeError } from '../../protocol/errors.ts';
+import { BridgeError, toBridgeError } from '../../protocol/errors.ts';
 import type { Answer } from '../../protocol/requests/prompts.ts';
 import { fromBridge, type Outcome } from '../outcome.ts';
 import type { Connection } from '../tabs/connection.ts';
@@ -54,11 +54,11 @@ async function begin({ ms, ...request }: HandoverRequest, { session, context, si
   const tabId = earlier ? earlier.tabId : await tabToHandOver(connection, request.url !== undefined, signal);
 
   const { person, ranScript } = session;
-  const answering = person.prompt({ kind: 'handover', ...request, tabId, ranScript }, request.reason, {
-    guard,
-    signal: session.stopped,
-    ms,
-  });
+  const answering = person.handOver(
+    { kind: 'handover', ...request, tabId, ranScript },
+    { guard, signal: session.stopped, ms },
+    () => session.connect(session.stopped, { onlyIfRunning: true }),
+  );
   const ending = answering
     .then((answer) => {
       if (answer.tabReturned && tabId !== null) tabs.select(tabId);
@@ -67,7 +67,7 @@ async function begin({ ms, ...request }: HandoverRequest, { session, context, si
     })
     .catch((error): Outcome => ({ parts: [], error: toBridgeError(error) }));
   const handover: Handover = { ending };
-  ending.then((outcome) => Object.assign(handover, { outcome }), alreadyGone);
+  void ending.then((outcome) => Object.assign(handover, { outcome }));
   handovers.set(context, handover);
   return handover;
 }

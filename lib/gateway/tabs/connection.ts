@@ -1,8 +1,8 @@
+import { noting } from '../../async/catching.ts';
 import type { GuardSession } from '../../link/guard-session.ts';
 import type { PageView } from '../../playwright/page-view.ts';
 import type { Pages } from '../../playwright/pages.ts';
 import { oneLine } from '../../policy/untrusted.ts';
-import { alreadyGone } from '../../protocol/errors.ts';
 import type { Downloads } from './downloads.ts';
 import type { TabNumbers } from './tab-numbers.ts';
 import type { TabRecovery } from './tab-recovery.ts';
@@ -35,14 +35,17 @@ export class Connection {
       if (tabId === tabs.current) recovery.noteDiscarded();
       tabs.replace(tabId, newTabId);
     });
-    link.closed.addEventListener('abort', () => void pages.close());
+    link.closed.addEventListener('abort', () => void pages.close().catch(noting('letting go of the pages')));
   }
 
   /** After a lost link, the guard has given the session those of its tabs that are still there. */
   async takeBackTabs(): Promise<void> {
     if (this.tabs.isUnused) return;
     const held = await this.guard.link.request('tabs.list', { heldOnly: true });
-    this.tabs.reconnect(held.map(({ tabId }) => tabId));
+    this.tabs.reconnect(
+      held.map(({ tabId }) => tabId),
+      this.guard.isRemembered,
+    );
   }
 
   /** The agent's first tab is a fresh one, and has index 0. */
@@ -63,7 +66,8 @@ export class Connection {
     } catch (error) {
       const held = await this.guard.link.request('tabs.list', { heldOnly: true });
       const whose = held.find((tab) => tab.tabId === tabId)?.held;
-      if (whose === 'borrowed') await this.guard.link.request('tabs.close', { tabId }).catch(alreadyGone);
+      if (whose === 'borrowed')
+        await this.guard.link.request('tabs.close', { tabId }).catch(noting('giving the tab back'));
       if (whose === 'own') this.tabs.select(tabId);
       throw error;
     }

@@ -78,10 +78,10 @@ export class TabNumbers implements KeptState {
     if (this.current === tabId) this.current = newTabId;
   }
 
-  /** After a new link. With no tab taken back the browser may have restarted, and then its ids name other tabs. */
-  reconnect(heldTabIds: readonly number[]): void {
+  /** After a new link. A guard that knows nothing of the session may be in a new browser, whose ids name other tabs. */
+  reconnect(heldTabIds: readonly number[], isRemembered: boolean): void {
     if (this.current !== undefined && !heldTabIds.includes(this.current)) this.lose(this.current, 'disconnected');
-    if (!heldTabIds.length) this.indexes.clear();
+    if (!heldTabIds.length && !isRemembered) this.indexes.clear();
   }
 
   save(): z.infer<typeof Saved> {
