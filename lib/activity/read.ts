@@ -2,9 +2,11 @@ import { createReadStream } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { ignoring } from '../async/catching.ts';
 import { sleep } from '../async/waiting.ts';
 import type { Settings } from '../config/settings.ts';
-import { alreadyGone, hasCode } from '../protocol/errors.ts';
+import { hasCode } from '../protocol/errors.ts';
+import { parseMessage } from '../protocol/wire.ts';
 import { activityFolder, EVENTS, fileNameFor, isDayFile, keptSince } from './log.ts';
 
 const FOLLOW_EVERY_MS = 200;
@@ -17,7 +19,12 @@ const recordSchema = z.object({
   event: z.enum(EVENTS),
   session: z.string().nullable(),
   grant: z.string().nullable(),
-  ...{ profile: text, caller: text, tool: text, site: text, code: text, detail: text },
+  profile: text,
+  caller: text,
+  tool: text,
+  site: text,
+  code: text,
+  detail: text,
   ms: z.number().optional(),
 });
 
@@ -37,7 +44,7 @@ export async function* readActivity(settings: Settings, query: ActivityQuery): A
   const since = new Date(Math.max(keptSince(settings).getTime(), query.since?.getTime() ?? 0)).toISOString();
   const offsets = new Map<string, number>();
   for (;;) {
-    const names = (await readdir(folder).catch(alreadyGone)) ?? [];
+    const names = (await readdir(folder).catch(ignoring('ENOENT', 'ENOTDIR'))) ?? [];
     for (const name of names.filter((each) => isDayFile(each) && each >= fileNameFor(since)).sort()) {
       for await (const { line, end } of wholeLines(join(folder, name), offsets.get(name) ?? 0)) {
         query.signal.throwIfAborted();
@@ -70,10 +77,6 @@ async function* wholeLines(file: string, start: number): AsyncIterable<{ line: s
 }
 
 function parseRecord(line: string): ActivityRecord | undefined {
-  try {
-    // A whole entry may follow a broken one on its line. Inside a string these quotes would be escaped.
-    return recordSchema.parse(JSON.parse(line.slice(Math.max(0, line.lastIndexOf(ENTRY_START)))));
-  } catch {
-    return undefined;
-  }
+  // A whole entry may follow a broken one on its line. Inside a string these quotes would be escaped.
+  return parseMessage(recordSchema, line.slice(Math.max(0, line.lastIndexOf(ENTRY_START))));
 }

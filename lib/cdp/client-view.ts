@@ -8,6 +8,9 @@ const AROUND = 'around-';
 /** Clients send these unasked. The guard keeps the focus emulated itself, and passes on no event of the others. */
 const IGNORED = /^(?:Audits|WebMCP)\.(?:en|dis)able$|^Emulation\.setFocusEmulationEnabled$/;
 
+/** A client that never detaches would otherwise have each event copied without end. */
+const MAX_EXTRAS = 1000;
+
 const DONE: Reply = { result: {} };
 const NO_TARGET: Reply = { error: { message: 'No target with given id found' } };
 
@@ -134,6 +137,8 @@ export class ClientView {
   private openExtra(parent: string | undefined, page: string | undefined, info: TargetInfo): Reply {
     const sessionId = `extra-${++this.lastExtra}`;
     this.extras.set(sessionId, { page, parent });
+    const [oldest] = this.extras.keys();
+    if (oldest && this.extras.size > MAX_EXTRAS) this.dropExtra(oldest);
     this.emitAttached(parent, sessionId, info);
     return { result: { sessionId } };
   }

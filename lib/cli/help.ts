@@ -7,7 +7,7 @@ export const GLOBAL_FLAGS = [
   ...HOST_FLAGS,
   ['--help', 'Show help, for one command too'],
   ['--version', 'Show the version'],
-  ['--verbose', 'Add the stack trace to an error'],
+  ['--verbose', "Show the failures that were passed over, and an error's stack trace"],
 ];
 
 /** Help for the command that these words name, for its group, or for everything. */

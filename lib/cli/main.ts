@@ -1,5 +1,3 @@
-import { onSwallowed } from '../async/catching.ts';
-import { maskSecrets } from '../policy/masks.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { answerCaller, isFromCaller } from './answer-caller.ts';
 import { COMMANDS } from './commands/index.ts';
@@ -7,6 +5,7 @@ import { dispatch, hasFlag } from './dispatch.ts';
 import { splitHostFlags } from './host-flags.ts';
 import { dispatchOverSsh } from './over-ssh.ts';
 import { warn } from './print.ts';
+import { beVerbose, showStackIfVerbose } from './verbose.ts';
 
 /** How long a command may take to clean up after a signal. */
 const GRACE_MS = 3000;
@@ -14,7 +13,7 @@ const GRACE_MS = 3000;
 const words = process.argv.slice(2);
 const interruption = new AbortController();
 
-if (hasFlag(words, '--verbose')) onSwallowed((line) => warn(`swallowed: ${maskSecrets(line)}`));
+if (hasFlag(words, '--verbose')) beVerbose();
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupt(name));
 process.stdout.on('error', () => interrupt('a closed output'));
 process.stderr.on('error', () => interrupt('a closed output'));
@@ -38,8 +37,8 @@ function interrupt(cause: string): void {
 function report(thrown: unknown): number {
   const error = toBridgeError(thrown);
   warn(error.toString());
-  if (hasFlag(words, '--verbose')) console.error(error.cause ?? error);
-  // Output that waits for a frozen link would never drain.
+  showStackIfVerbose(error);
+  // Output that waits for a frozen carrier would never drain.
   if (error.code === 'link_lost') setTimeout(() => process.exit(error.exitStatus), GRACE_MS);
   return error.exitStatus;
 }

@@ -1,6 +1,6 @@
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { noting } from '../async/catching.ts';
 import { StdioTransport } from '../gateway/stdio.ts';
-import { alreadyGone } from '../protocol/errors.ts';
 import { RemoteTransport } from '../remote/mcp/transport.ts';
 import type { SshContext } from './command.ts';
 
@@ -17,7 +17,7 @@ export async function mcpOverSsh(
     gateway.onclose = resolve;
   });
   gateway.onmessage = (message) => void agent.send(message as JSONRPCMessage);
-  agent.onmessage = (message) => void gateway.send(message).catch(alreadyGone);
+  agent.onmessage = (message) => void gateway.send(message).catch(noting('passing a message on'));
 
   await gateway.start();
   await agent.start();

@@ -12,6 +12,7 @@ import { hasFlag } from './dispatch.ts';
 import { helpFor } from './help.ts';
 import { findCommand, type Invocation, parseInvocation } from './parse.ts';
 import { print } from './print.ts';
+import { beVerbose } from './verbose.ts';
 
 /** Runs what an SSH caller asked for, if its grant allows that, and logs it either way. */
 export async function serve(grant: string, { settings, signal }: CommandContext): Promise<number> {
@@ -22,6 +23,7 @@ export async function serve(grant: string, { settings, signal }: CommandContext)
   try {
     const sent = bridgeArgumentsOf(settings.env.SSH_ORIGINAL_COMMAND ?? '');
     words = [...answerCaller(sent)];
+    const isVerbose = hasFlag(words, '--verbose');
     if (words[0] === '--verbose') words.shift();
     // Arguments can hold typed text, so only the name of a known command is logged.
     entry.tool = findCommand(COMMANDS, words)?.name ?? entry.tool;
@@ -37,6 +39,8 @@ export async function serve(grant: string, { settings, signal }: CommandContext)
     }
     const { command, args } = admit(words, access);
     isAdmitted = true;
+    // Not sooner: what fails before this point is about the person's machine, and not about the caller's command.
+    if (isVerbose) beVerbose();
     log.record({ ...entry, event: 'call' });
     return (await command.run(args, { settings, grant, hasCaller: isFromCaller(sent), signal })) ?? 0;
   } catch (thrown) {

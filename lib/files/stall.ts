@@ -1,7 +1,7 @@
 import { SILENCE_MS } from '../protocol/caller.ts';
 import { BridgeError } from '../protocol/errors.ts';
 
-/** SSH takes output a megabyte at a time, so on a slow link a transfer pauses for longer than a heartbeat does. */
+/** SSH takes output a megabyte at a time, so on a slow carrier a transfer pauses for longer than a heartbeat does. */
 const STALL_MS = SILENCE_MS + 5000;
 
 /** sshd may hold a frozen connection open for hours. This gives up a transfer on one, by the returned signal. */

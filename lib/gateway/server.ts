@@ -1,8 +1,9 @@
 import { type CallToolResult, Server, type ServerContext } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { noting } from '../async/catching.ts';
 import { oneAtATime, untilAborted } from '../async/waiting.ts';
 import type { Place } from '../browsers/browser.ts';
-import { alreadyGone, BridgeError, toBridgeError } from '../protocol/errors.ts';
+import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import type { Session } from '../sessions/session.ts';
 import { VERSION } from '../system/package.ts';
 import { followCarrier } from './carrier.ts';
@@ -65,11 +66,11 @@ function createServer(sessions: ProfileSessions): Server {
     if (sessions.stopped.aborted) return;
     try {
       access = live.current();
-    } catch {
+    } catch (error) {
       // The session is about to stop. Its tools stay listed, so that a call learns why.
-      return;
+      return noting('listing the tools of a grant')(error);
     }
-    server.sendToolListChanged().catch(alreadyGone);
+    server.sendToolListChanged().catch(noting('announcing a change of tools'));
   });
   return server;
 }
@@ -108,7 +109,7 @@ async function withProgress<T>({ mcpReq }: ServerContext, work: () => Promise<T>
   const timer = setInterval(() => {
     mcpReq
       .notify({ method: 'notifications/progress', params: { progressToken, progress: ++progress } })
-      .catch(alreadyGone);
+      .catch(noting('reporting progress'));
   }, PROGRESS_MS);
   try {
     return await work();

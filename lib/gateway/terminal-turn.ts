@@ -1,5 +1,6 @@
 import type { Page } from 'playwright-core';
-import { alreadyGone, BridgeError, hasCode } from '../protocol/errors.ts';
+import { noting } from '../async/catching.ts';
+import { BridgeError, hasCode } from '../protocol/errors.ts';
 import type { Connection } from './tabs/connection.ts';
 import { requireNoModal } from './tabs/own-page-work.ts';
 
@@ -44,6 +45,6 @@ export async function inTurn<T>(
     });
   } finally {
     stopListening();
-    await link.request('terminal.leave', { requestId }).catch(alreadyGone);
+    await link.request('terminal.leave', { requestId }).catch(noting('leaving the terminal'));
   }
 }

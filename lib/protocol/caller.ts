@@ -1,4 +1,7 @@
-/** What the bridge on the caller's machine and the one beside the browser say to each other, besides MCP. */
+/**
+ * What the bridge on the caller's machine and the one beside the browser say to each other, besides MCP. The
+ * carrier is the SSH channel between them.
+ */
 
 /** Raised when one side can no longer work with the other's previous release. */
 export const CALLER_PROTOCOL = 1;
@@ -13,11 +16,14 @@ export function startMarker(version: string): string {
   return `browser-bridge starts: protocol ${CALLER_PROTOCOL}, version ${version}\n`;
 }
 
-/** Each side hears from the other this often, and gives the link up after this long a silence. */
+/** Under `--verbose`, what a line on stderr starts with, after the program's name, if it tells of a swallowed failure. */
+export const SWALLOWED = 'swallowed: ';
+
+/** Each side hears from the other this often, and gives the carrier up after this long a silence. */
 export const HEARTBEAT_MS = 4000;
 export const SILENCE_MS = 20_000;
 
-/** How long the guard keeps the tabs of a session whose link has dropped. */
+/** How long the guard keeps the tabs of a session whose carrier has dropped. */
 export const RESUME_MS = 5 * 60_000;
 
 /** Notifications that travel among the MCP messages of `mcp`, and that neither the agent nor the gateway sees. */
@@ -29,6 +35,6 @@ export const CALLER_METHODS = {
   heartbeat: 'browser-bridge/heartbeat',
   /** The session is over for good, with this error. `mcp` stays, to answer each call with it. */
   ended: 'browser-bridge/ended',
-  /** The caller's last line. Input that ends without it is a dropped link. */
+  /** The caller's last line. Input that ends without it is a dropped carrier. */
   goodbye: 'browser-bridge/goodbye',
 } as const;

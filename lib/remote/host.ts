@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { isShowingSwallowed, noting } from '../async/catching.ts';
 import { untilAborted, within } from '../async/waiting.ts';
 import { CALLER_FLAG, CALLER_PROTOCOL, SILENCE_MS } from '../protocol/caller.ts';
-import { alreadyGone, BridgeError } from '../protocol/errors.ts';
+import { BridgeError } from '../protocol/errors.ts';
 import { VERSION } from '../system/package.ts';
 import { describeProblem } from '../system/stored-data.ts';
 import { bridgeCommandLine, type Lookup } from './command-line.ts';
@@ -12,7 +13,7 @@ import { type RemoteCommand, type Start, watchCommand } from './remote-command.t
 import { findRoute, parseDestination } from './ssh-config.ts';
 import type { HostOptions } from './types.ts';
 
-/** Longer than a silent link takes to be noticed, so that the one is not reported as the other. */
+/** Longer than a silent carrier takes to be noticed, so that the one is not reported as the other. */
 const START_MS = SILENCE_MS + 5000;
 const NO_SUCH_COMMAND = 127;
 
@@ -32,7 +33,8 @@ export class Host {
   /** Resolves once the bridge itself runs. No input is sent before that, so none is lost to a failed try. */
   async start(words: readonly string[], signal?: AbortSignal): Promise<RemoteCommand & Start> {
     signal?.throwIfAborted();
-    const asked = [`${CALLER_FLAG}${CALLER_PROTOCOL}`, ...words];
+    const verbose = isShowingSwallowed() && words[0] !== '--version' ? ['--verbose'] : [];
+    const asked = [`${CALLER_FLAG}${CALLER_PROTOCOL}`, ...verbose, ...words];
     for (let lookup = this.lookup; ; lookup = 'search') {
       const { command, start } = await this.run(bridgeCommandLine(lookup, asked), signal);
       if (start && start.protocol !== CALLER_PROTOCOL) {
@@ -105,7 +107,7 @@ export class Host {
   async close(): Promise<void> {
     const reason = new BridgeError('cancelled', `The connection to ${this.name} was closed.`, 'Connect again.');
     this.closing.abort(reason);
-    (await this.connection?.catch(alreadyGone))?.close(reason);
+    (await this.connection?.catch(noting('connecting')))?.close(reason);
   }
 
   private async run(commandLine: string, signal: AbortSignal | undefined) {

@@ -1,17 +1,19 @@
+import { createInterface } from 'node:readline';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import type { ClientChannel } from 'ssh2';
+import { isShowingSwallowed, noting, showSwallowed } from '../async/catching.ts';
 import { untilAborted } from '../async/waiting.ts';
-import { START_MARKER } from '../protocol/caller.ts';
-import { alreadyGone, BridgeError, type ErrorCode, EXIT_STATUS, hasCode } from '../protocol/errors.ts';
+import { START_MARKER, SWALLOWED } from '../protocol/caller.ts';
+import { BridgeError, type ErrorCode, EXIT_STATUS, hasCode } from '../protocol/errors.ts';
 
 /** A command on the other machine, as much like a child process as it can be. */
 export interface RemoteCommand {
   stdin: Writable;
-  /** From the bridge's first byte on. It simply ends when the link is lost, so ask `exited` whether it was whole. */
+  /** From the bridge's first byte on. It simply ends when the carrier is lost, so ask `exited` whether it was whole. */
   stdout: Readable;
   /** Calls back with all that it has printed on stderr, and all that it prints later. */
   onStderr(listener: (text: string) => void): void;
-  /** Its exit status, once stdout has been read. Rejects when the link is lost or the signal aborts. */
+  /** Its exit status, once stdout has been read. Rejects when the carrier is lost or the signal aborts. */
   exited: Promise<number>;
   /** The error that it printed, for a status other than 0. */
   failure(status: number): BridgeError;
@@ -44,7 +46,7 @@ export function watchCommand(
     channel.unpipe(stdout).resume();
     if (!stdout.destroyed) stdout.end();
     // sshd ignores the signal under a forced command, which learns of the end from its stdin instead.
-    // A link that is only slow must not deliver it either: it would end a session that is about to be resumed.
+    // A carrier that is only slow must not deliver it either: it would end a session that is about to be resumed.
     if (reason && !hasCode(reason, 'link_lost')) channel.signal('TERM');
     channel.close();
   };
@@ -53,11 +55,12 @@ export function watchCommand(
   if (signals.some(({ aborted }) => aborted)) stop();
 
   let stderr = '';
-  channel.stderr.setEncoding('utf8').on('data', (text: string) => {
+  const said = isShowingSwallowed() ? withoutSwallowed(host, channel.stderr) : channel.stderr;
+  said.setEncoding('utf8').on('data', (text: string) => {
     stderr = (stderr + text).slice(-KEPT_CHARACTERS);
   });
   // A command may exit without reading its input. Its status says how it went.
-  channel.on('error', alreadyGone);
+  channel.on('error', noting('writing to the command'));
   let killedBy: string | undefined;
   const closed = new Promise<number>((resolve) => {
     channel.once('close', (status: number | null | undefined, signal?: string) => {
@@ -70,15 +73,29 @@ export function watchCommand(
   });
 
   const command: RemoteCommand = {
-    ...{ stdin: channel, stdout, exited, stop },
+    stdin: channel,
+    stdout,
+    exited,
+    stop,
     onStderr(listener) {
       if (stderr) listener(stderr);
-      channel.stderr.on('data', listener);
+      said.on('data', listener);
     },
     failure: (status) => (killedBy ? killed(host, killedBy) : (errorIn(stderr) ?? unexplained(host, status, stderr))),
     wasKilled: () => Boolean(killedBy),
   };
-  return { command, started: Promise.race([skipStartupText(channel, stdout), exited.then(alreadyGone)]) };
+  return { command, started: Promise.race([skipStartupText(channel, stdout), exited.then(() => undefined)]) };
+}
+
+/** Shows what the other side swallowed as it comes, whoever reads the rest, and keeps it out of an error's remedy. */
+function withoutSwallowed(host: string, stderr: Readable): Readable {
+  const rest = new PassThrough();
+  const start = `browser-bridge: ${SWALLOWED}`;
+  createInterface({ input: stderr }).on('line', (line) => {
+    if (line.startsWith(start)) showSwallowed(`on ${host}: ${line.slice(start.length)}`);
+    else rest.write(`${line}\n`);
+  });
+  return rest;
 }
 
 function skipStartupText(channel: ClientChannel, stdout: PassThrough): Promise<Start> {

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { Readable, type Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import * as z from 'zod';
+import { noting } from '../async/catching.ts';
 import { fileTooLarge } from '../files/area.ts';
-import { alreadyGone } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { Host } from './host.ts';
 import type { FileData, Files } from './types.ts';
@@ -20,7 +20,7 @@ export function remoteFiles(host: Host, { grant, forSession }: { grant?: string;
 
     async put(name, data, { signal, size = sizeOf(data) } = {}) {
       // A file that cannot be opened fails before it is read, which would end the process. Reading throws it again.
-      if (data instanceof Readable) data.on('error', alreadyGone);
+      if (data instanceof Readable) data.on('error', noting('opening the file'));
       if (size && size > LIMITS.fileBytes) throw fileTooLarge();
       const flags = size === undefined ? [] : ['--size', String(size)];
       const command = await host.start(files('put', ...transfer, ...flags, '--', name), signal);

@@ -44,7 +44,10 @@ export async function findRoute(options: HostOptions, signal: AbortSignal): Prom
     return line?.split(/ (?=[/~])/) ?? [];
   });
   return {
-    ...{ name: options.host, hostname, port, user },
+    name: options.host,
+    hostname,
+    port,
+    user,
     identityFiles: options.identity ? [userPath(options.identity)] : (config.get('identityfile') ?? []).map(pathOf),
     // Another key from the agent could log in with more power than the one that was named.
     identitiesOnly: Boolean(options.identity) || one('identitiesonly') === 'yes',

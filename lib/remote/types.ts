@@ -18,7 +18,7 @@ export interface Bridge {
   profiles(options?: Abortable): Promise<Profile[]>;
   /** Opens a URL for the person to see. */
   newTab(profile: string, url: string, options?: Abortable & { space?: string | undefined }): Promise<void>;
-  /** A transport for an MCP client of either SDK generation. Its session starts with `start()`, and survives a dropped link. */
+  /** A transport for an MCP client of either SDK generation. Its session starts with `start()`, and survives a dropped carrier. */
   mcp(profile: string, options?: McpOptions): McpTransport;
   readonly files: Files;
   /** `needs_human`: an agent waits for the person at the browser. `human_done`: it waits no longer. */

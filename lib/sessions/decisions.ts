@@ -1,11 +1,12 @@
 import * as z from 'zod';
+import { ignoring, noting } from '../async/catching.ts';
 import { categoryNames } from '../config/categories.ts';
 import type { Settings } from '../config/settings.ts';
 import { narrowGrant, resumeGrant, revokeGrant } from '../grants/changes.ts';
 import { permissionsOf, stateOf } from '../grants/grant.ts';
 import { findGrant, listGrants } from '../grants/store.ts';
 import type { Link } from '../link/link.ts';
-import { alreadyGone, hasCode } from '../protocol/errors.ts';
+import { hasCode } from '../protocol/errors.ts';
 import { DECISIONS_KEY, Decision } from '../protocol/requests/control.ts';
 import { parseMessage } from '../protocol/wire.ts';
 import { stopGrantOnce } from './stop.ts';
@@ -22,7 +23,9 @@ export async function settleDecisions(settings: Settings, link: Link, decisions:
     expiresAt: grant.expiresAt === null ? null : Date.parse(grant.expiresAt),
   }));
   const settled = decisions.map(({ id }) => id);
-  await link.request('control.grants', { grants, categories: categoryNames(settings), settled }).catch(alreadyGone);
+  await link
+    .request('control.grants', { grants, categories: categoryNames(settings), settled })
+    .catch(ignoring('link_lost', 'timed_out'));
 }
 
 /**
@@ -37,7 +40,9 @@ export async function catchUpStoppedGrant(settings: Settings, name: string): Pro
   ]);
   for (const profile of (await listProfiles(settings)).profiles) {
     // Storage that cannot be read leaves the grant stopped, and its refusal names the command that resumes it.
-    const stored = await readExtensionStorage(profile.folder, DECISIONS_KEY).catch(alreadyGone);
+    const stored = await readExtensionStorage(profile.folder, DECISIONS_KEY).catch(
+      noting("reading a profile's decisions"),
+    );
     const decisions = parseMessage(z.array(Decision), stored ?? '[]') ?? [];
     for (const decision of decisions.filter(({ grant }) => grant === name)) await carryOut(settings, decision);
   }

@@ -2,6 +2,8 @@ import { mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'no
 import { createRequire, Module } from 'node:module';
 import { dirname } from 'node:path';
 import { Script } from 'node:vm';
+import { noting } from '../async/catching.ts';
+import { hasCode } from '../protocol/errors.ts';
 
 /**
  * Loads a CommonJS bundle as `require` would, but from V8's compiled code where an earlier run has saved it.
@@ -30,8 +32,8 @@ export function requireCompiled(filename: string, cachePath: string, importEsm?:
 function readIfPresent(cacheFile: string): Buffer | undefined {
   try {
     return readFileSync(cacheFile);
-  } catch {
-    return undefined;
+  } catch (error) {
+    return hasCode(error, 'ENOENT') ? undefined : noting('reading compiled code')(error);
   }
 }
 
@@ -40,7 +42,8 @@ function save(script: Script, cacheFile: string): void {
     mkdirSync(dirname(cacheFile), { recursive: true });
     writeFileSync(`${cacheFile}.${process.pid}`, script.createCachedData(), { flush: true });
     renameSync(`${cacheFile}.${process.pid}`, cacheFile);
-  } catch {
+  } catch (error) {
     // In a read-only installation every start compiles, which costs only time.
+    noting('saving compiled code')(error);
   }
 }

@@ -1,7 +1,8 @@
 import type { Page } from 'playwright-core';
+import { noting } from '../async/catching.ts';
 import { sleep } from '../async/waiting.ts';
 import type { OriginMatcher } from '../policy/origins.ts';
-import { alreadyGone, BridgeError, toBridgeError } from '../protocol/errors.ts';
+import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { findReader, type Reader } from './reader.ts';
 import { KEYS, ShellLine } from './shell-line.ts';
 import { Tap } from './tap.ts';
@@ -53,7 +54,9 @@ export async function runCommand(page: Page, run: Run): Promise<Ending> {
       await tap.type(key);
       return (await follow(INTERRUPT_MS, () => undefined)) !== undefined;
     };
-    const hasEnded = (await heeds(KEYS.interrupt).catch(alreadyGone)) || (await heeds(KEYS.quit).catch(alreadyGone));
+    const hasEnded =
+      (await heeds(KEYS.interrupt).catch(noting('interrupting the command'))) ||
+      (await heeds(KEYS.quit).catch(noting('quitting the command')));
     throw cutShort(run, Boolean(hasEnded));
   } finally {
     await tap.close();

@@ -1,7 +1,8 @@
 import type { JSHandle, Page } from 'playwright-core';
 import * as z from 'zod';
+import { ignoring, noting } from '../async/catching.ts';
 import { pollUntil, within } from '../async/waiting.ts';
-import { alreadyGone, BridgeError } from '../protocol/errors.ts';
+import { BridgeError } from '../protocol/errors.ts';
 import { pageScriptCall } from '../system/page-scripts.ts';
 
 const ANSWER_MS = 15_000;
@@ -33,7 +34,9 @@ export class Tap {
     const frame = await pollUntil({ ms: APPEAR_MS, everyMs: 200, signal, onTimeout }, async () => {
       const asked = page.frames().map(async (each) => {
         const ask = () => each.evaluate(pageScriptCall('terminal', 'hasTerminal'));
-        return (await within({ ms: FRAME_MS, onTimeout }, ask).catch(alreadyGone)) ? each : undefined;
+        return (await within({ ms: FRAME_MS, onTimeout }, ask).catch(noting('looking for a terminal in a frame')))
+          ? each
+          : undefined;
       });
       return (await Promise.all(asked)).find(Boolean);
     });
@@ -57,7 +60,7 @@ export class Tap {
   }
 
   async close(): Promise<void> {
-    await this.call('close').catch(alreadyGone);
+    await this.call('close').catch(ignoring('no_tab', 'tab_unresponsive'));
   }
 
   private call(method: string, argument?: string): Promise<unknown> {

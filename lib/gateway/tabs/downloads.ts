@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { noting } from '../../async/catching.ts';
 import { oneAtATime, sleep } from '../../async/waiting.ts';
 import { type FileArea, safeFileName } from '../../files/area.ts';
 import { chunksOf } from '../../files/chunks.ts';
 import type { Link } from '../../link/link.ts';
-import { alreadyGone, BridgeError, hasCode, toBridgeError } from '../../protocol/errors.ts';
+import { BridgeError, hasCode, toBridgeError } from '../../protocol/errors.ts';
 import type { Download } from '../../protocol/requests/downloads.ts';
 import { fromWireError } from '../../protocol/wire.ts';
 import { fromBridge, type Outcome, type Part, type SavedFile } from '../outcome.ts';
@@ -20,20 +21,20 @@ export class Downloads {
   private readonly inOrder = oneAtATime();
   private readonly saved: SavedFile[] = [];
   private readonly failures: BridgeError[] = [];
-  private readonly waitedFor = new Set<number>();
+  private waitedFor = new Set<number>();
   private unfinished: Download[] = [];
 
   constructor(
     private readonly link: Link,
     private readonly area: FileArea,
   ) {
-    link.on('downloads.ended', () => void this.collect().catch(alreadyGone));
+    link.on('downloads.ended', () => void this.collect().catch(noting('collecting downloads')));
   }
 
   /** Adds what has become of downloads to a call's outcome. A call waits only for those that are new. */
   async report(outcome: Outcome, signal: AbortSignal): Promise<Outcome> {
     // The call itself is done. If the link has gone, the next call says so.
-    await this.waitWhile(({ id }) => !this.waitedFor.has(id), signal).catch(alreadyGone);
+    await this.waitWhile(({ id }) => !this.waitedFor.has(id), signal).catch(noting('waiting for downloads'));
     // Nobody reads the result of a cancelled call.
     if (signal.aborted) return outcome;
     const notes = [
@@ -56,7 +57,7 @@ export class Downloads {
       await sleep(POLL_MS, signal);
       await this.collect();
     }
-    for (const { id } of this.unfinished) this.waitedFor.add(id);
+    this.waitedFor = new Set(this.unfinished.map(({ id }) => id));
   }
 
   private collect(): Promise<void> {

@@ -3,6 +3,10 @@ import { BridgeError } from '../../protocol/errors.ts';
 import type { EventOf } from '../../protocol/messages.ts';
 import { fromWireError, WireError } from '../../protocol/wire.ts';
 import type { KeptState } from '../../sessions/resumption.ts';
+import { BoundedMap } from '../../system/bounded-map.ts';
+
+/** Nothing tells a session that a tab which it has only listed has closed. A forgotten one gets a new index. */
+const MAX_INDEXES = 5000;
 
 const LOSSES = {
   closed: 'was closed',
@@ -23,7 +27,7 @@ const Saved = z.object({
 /** The agent's numbering of tabs, and which one is current. A tab keeps its index, and no index is used twice. */
 export class TabNumbers implements KeptState {
   current: number | undefined;
-  private readonly indexes = new Map<number, number>();
+  private readonly indexes = new BoundedMap<number, number>(MAX_INDEXES);
   isUnused = true;
   /** Why there is no current tab, where that was not the agent's own doing. */
   private loss: BridgeError | undefined;

@@ -3,7 +3,7 @@ import { type Message, notification, type Request } from './messages.ts';
 const EVERY_MS = 2000;
 
 /**
- * A client extends its timeout while it hears of progress, and the gateway is silent while a file travels or the link
+ * A client extends its timeout while it hears of progress, and the gateway is silent while a file travels or the carrier
  * is down. So the caller's side speaks too, and numbers both voices, since a call's progress must only rise.
  */
 export class Progress {

@@ -4,12 +4,12 @@ import { BridgeError, toBridgeError } from '../../protocol/errors.ts';
 import type { Host } from '../host.ts';
 import type { Abortable, HumanEvent, McpTransport } from '../types.ts';
 import { ClientRoots } from './client-roots.ts';
-import { type CarrierOptions, FileCarrier } from './file-carrier.ts';
+import { FileTransfers, type TransferOptions } from './file-transfers.ts';
 import { failureReply, type Id, isRequest, Message, type Request } from './messages.ts';
 import { Progress } from './progress.ts';
 import { ResumingSession } from './resuming-session.ts';
 
-export interface TransportOptions extends CarrierOptions, Abortable {
+export interface TransportOptions extends TransferOptions, Abortable {
   onHuman?: (event: Omit<HumanEvent, 'profile'>) => void;
   onStderr?: (text: string) => void;
   /** For the transport's owner; `onclose` belongs to the MCP client. */
@@ -24,7 +24,7 @@ const HumanNotice = z.object({
   }),
 });
 
-/** Stands between an MCP client and the gateway on another machine: it carries files, and hides a dropped link. */
+/** Stands between an MCP client and the gateway on another machine: it carries files, and hides a dropped carrier. */
 export class RemoteTransport implements McpTransport {
   onmessage?: (message: object) => void;
   onerror?: (error: Error) => void;
@@ -33,7 +33,7 @@ export class RemoteTransport implements McpTransport {
   private readonly session: ResumingSession;
   private readonly roots = new ClientRoots((request) => this.onmessage?.(request));
   private readonly progress = new Progress((message) => this.onmessage?.(message));
-  private readonly carrier: FileCarrier;
+  private readonly transfers: FileTransfers;
   private readonly underWay = new Map<Id, AbortController>();
   private isPersonNeeded = false;
   private started: Promise<void> | undefined;
@@ -58,7 +58,7 @@ export class RemoteTransport implements McpTransport {
         this.close();
       },
     });
-    this.carrier = new FileCarrier(host, this.session, this.roots, options);
+    this.transfers = new FileTransfers(host, this.session, this.roots, options);
   }
 
   start(): Promise<void> {
@@ -103,13 +103,13 @@ export class RemoteTransport implements McpTransport {
     this.underWay.set(request.id, cancelling);
     if (request.method === 'initialize') this.roots.noteClient(request);
     const reply = await this.progress
-      .during(request, this.carrier.request(request, cancelling.signal))
+      .during(request, this.transfers.request(request, cancelling.signal))
       .catch((error) => failureReply(request, toBridgeError(error)));
     this.underWay.delete(request.id);
     if (!cancelling.signal.aborted) this.onmessage?.(reply);
   }
 
-  /** Each `needs_human` is followed by one `human_done`, even if the gateway's own is lost with the link. */
+  /** Each `needs_human` is followed by one `human_done`, even if the gateway's own is lost with the carrier. */
   private noteHuman(notice: Omit<HumanEvent, 'profile'>): void {
     if (notice.event === 'human_done' && !this.isPersonNeeded) return;
     this.isPersonNeeded = notice.event === 'needs_human';
@@ -118,7 +118,7 @@ export class RemoteTransport implements McpTransport {
 
   private async shut(): Promise<void> {
     this.options.signal?.removeEventListener('abort', this.close);
-    await Promise.all([this.session.close(), this.carrier.close()]);
+    await Promise.all([this.session.close(), this.transfers.close()]);
     for (const cancelling of this.underWay.values()) cancelling.abort();
     this.noteHuman({ event: 'human_done' });
     this.options.onEnd?.();

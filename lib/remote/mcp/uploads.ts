@@ -1,15 +1,20 @@
 import { createReadStream, type Stats } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { basename, relative, sep } from 'node:path';
+import { ignoring, noting } from '../../async/catching.ts';
 import { numberedName, safeFileName } from '../../files/names.ts';
-import { alreadyGone, BridgeError, hasCode, messageOf } from '../../protocol/errors.ts';
+import { BridgeError, hasCode, messageOf } from '../../protocol/errors.ts';
+import { BoundedMap } from '../../system/bounded-map.ts';
 import type { Files } from '../types.ts';
 import { userPath } from '../user-path.ts';
+
+/** A file whose copy has been forgotten is only sent again. */
+const MAX_COPIES = 1000;
 
 /** The copies that one session has put in the file area. A page reads its file late, so they stay until the end. */
 export class Uploads {
   /** Names in the area by real path. */
-  private readonly copies = new Map<string, { name: string; version: string }>();
+  private readonly copies = new BoundedMap<string, { name: string; version: string }>(MAX_COPIES);
   private readonly sent = new Set<string>();
 
   constructor(private readonly files: Files) {}
@@ -41,14 +46,28 @@ export class Uploads {
   }
 
   async removeAll(signal: AbortSignal): Promise<void> {
-    for (const name of this.sent) await this.files.remove(name, { signal }).catch(alreadyGone);
+    for (const name of this.sent) await this.files.remove(name, { signal }).catch(noting('removing an upload'));
   }
 }
 
 /** Whether a real path is one of these or lies below one, wherever their own links lead. */
 export async function isUnder(path: string, places: readonly string[]): Promise<boolean> {
-  const reals = await Promise.all(places.map((place) => realpath(userPath(place)).catch(alreadyGone)));
+  const reals = await Promise.all(places.map(realPathOf));
   return reals.some((real) => real !== undefined && relative(real, path).split(sep)[0] !== '..');
+}
+
+/** Undefined for a path that leads to nothing that this user can reach. */
+export function realPathOf(given: string): Promise<string | undefined> {
+  const unreachable = ignoring(
+    'ENOENT',
+    'ENOTDIR',
+    'EACCES',
+    'EPERM',
+    'ELOOP',
+    'ENAMETOOLONG',
+    'ERR_INVALID_ARG_VALUE',
+  );
+  return realpath(userPath(given)).catch(unreachable);
 }
 
 function versionOf({ size, mtimeMs }: Stats): string {

@@ -1,12 +1,14 @@
 import { createInterface } from 'node:readline';
+import { ignoring } from '../../async/catching.ts';
 import { within } from '../../async/waiting.ts';
 import { CALLER_METHODS, HEARTBEAT_MS } from '../../protocol/caller.ts';
-import { alreadyGone, BridgeError, toBridgeError } from '../../protocol/errors.ts';
+import { BridgeError, toBridgeError } from '../../protocol/errors.ts';
+import { parseMessage } from '../../protocol/wire.ts';
 import type { Host } from '../host.ts';
 import { Message, notification } from './messages.ts';
 
-/** One run of `mcp` on the other machine. A session has a new leg after each drop of the link. */
-export interface Leg {
+/** The SSH channel to one run of `mcp` on the other machine. When it drops, the session goes on over a new one. */
+export interface Carrier {
   send(message: Message): void;
   /** Why it ended. */
   ended: Promise<BridgeError>;
@@ -14,7 +16,7 @@ export interface Leg {
   finish(): Promise<void>;
 }
 
-export interface LegOptions {
+export interface CarrierOptions {
   secret: string;
   resume: boolean;
   signal: AbortSignal;
@@ -26,7 +28,7 @@ const READY_MS = 30_000;
 const FINISH_MS = 2000;
 
 /** Resolves once `mcp` has accepted its arguments, so that a call is never lost to a refusal. */
-export async function startLeg(host: Host, words: readonly string[], options: LegOptions): Promise<Leg> {
+export async function startCarrier(host: Host, words: readonly string[], options: CarrierOptions): Promise<Carrier> {
   const { secret, resume, signal } = options;
   const command = await host.start(words, signal);
   const send = (message: Message) => void command.stdin.write(`${JSON.stringify(message)}\n`);
@@ -37,7 +39,8 @@ export async function startLeg(host: Host, words: readonly string[], options: Le
 
   const ready = new Promise<void>((resolve, reject) => {
     createInterface({ input: command.stdout }).on('line', (line) => {
-      const message = parseLine(line);
+      // A cut leaves half a line, and a job that the login shell left running may print anything.
+      const message = parseMessage(Message, line);
       if (message?.method === CALLER_METHODS.ready) resolve();
       else if (message) options.onMessage(message);
     });
@@ -55,19 +58,10 @@ export async function startLeg(host: Host, words: readonly string[], options: Le
     send(notification(CALLER_METHODS.goodbye));
     clearInterval(heartbeat);
     command.stdin.end();
-    await within({ ms: FINISH_MS, onTimeout }, () => ended).catch(alreadyGone);
+    await within({ ms: FINISH_MS, onTimeout }, () => ended).catch(ignoring('timed_out'));
     command.stop();
   }
   return { send, ended, finish };
-}
-
-/** Gives nothing for the half line that a cut leaves, or for text from a job that the login shell left running. */
-function parseLine(line: string): Message | undefined {
-  try {
-    return Message.parse(JSON.parse(line));
-  } catch {
-    return undefined;
-  }
 }
 
 function endedThere(host: Host): BridgeError {

@@ -1,20 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { realpath } from 'node:fs/promises';
 import { basename } from 'node:path';
 import * as z from 'zod';
 import { oneAtATime } from '../../async/waiting.ts';
 import { safeFileName } from '../../files/names.ts';
-import { alreadyGone, BridgeError, hasCode, toBridgeError } from '../../protocol/errors.ts';
+import { BridgeError, hasCode, toBridgeError } from '../../protocol/errors.ts';
 import type { Host } from '../host.ts';
 import { remoteFiles } from '../remote-files.ts';
 import type { Files, McpOptions } from '../types.ts';
-import { userPath } from '../user-path.ts';
 import { type ClientRoots, withoutRoots } from './client-roots.ts';
 import { envelopeOf, type Message, type Request } from './messages.ts';
 import { OutputFolder, workingFolder } from './output-folder.ts';
 import type { ResumingSession } from './resuming-session.ts';
 import { type Arrival, FILES_KEY, savedFilesIn, withArrivals } from './saved-files.ts';
-import { isUnder, Uploads } from './uploads.ts';
+import { isUnder, realPathOf, Uploads } from './uploads.ts';
 
 const CLEAN_UP_MS = 2500;
 
@@ -26,13 +24,13 @@ const Tool = z.looseObject({
 });
 const Call = z.looseObject({ name: z.string(), arguments: z.record(z.string(), z.unknown()) });
 
-export interface CarrierOptions extends Pick<McpOptions, 'outputDir' | 'uploadFolders'> {
+export interface TransferOptions extends Pick<McpOptions, 'outputDir' | 'uploadFolders'> {
   /** The `--grant` of `mcp`, whose file area the session then uses. */
   grant?: string | undefined;
 }
 
 /** Makes the agent's paths its own: what a call reads is sent ahead of it, and what it saved is fetched after it. */
-export class FileCarrier {
+export class FileTransfers {
   private readonly files: Files;
   private readonly uploads: Uploads;
   private readonly output: OutputFolder;
@@ -43,7 +41,7 @@ export class FileCarrier {
     private readonly host: Host,
     private readonly session: ResumingSession,
     private readonly roots: ClientRoots,
-    private readonly options: CarrierOptions,
+    private readonly options: TransferOptions,
   ) {
     this.files = remoteFiles(host, { grant: options.grant, forSession: true });
     this.uploads = new Uploads(this.files);
@@ -109,7 +107,7 @@ export class FileCarrier {
   private async findLocal(given: string[]): Promise<Map<string, string>> {
     const paths = new Map<string, string>();
     for (const text of given) {
-      const path = await realpath(userPath(text)).catch(alreadyGone);
+      const path = await realPathOf(text);
       if (path) paths.set(text, path);
       else if (text !== basename(text)) {
         const remedy = `Give a full path, or one from ${process.cwd()}.`;
@@ -149,10 +147,10 @@ export class FileCarrier {
 
   /** Unlike a call, a transfer is safe to repeat. */
   private async despiteOneDrop<T>(signal: AbortSignal, transfer: () => Promise<T>): Promise<T> {
-    await this.session.liveLeg(signal);
+    await this.session.liveCarrier(signal);
     return transfer().catch(async (error) => {
       if (!hasCode(error, 'link_lost')) throw error;
-      await this.session.liveLeg(signal);
+      await this.session.liveCarrier(signal);
       return transfer();
     });
   }
