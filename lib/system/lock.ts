@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ignoring } from '../async/catching.ts';
 import { pollUntil } from '../async/waiting.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
-import { isStillRunning, tagOfThisProcess } from './processes.ts';
+import { BRIDGE_PROGRAM, isStillRunning, tagOfThisProcess } from './processes.ts';
 import { makePrivateFolder } from './stored-data.ts';
 
 /** A lock is a symbolic link to its holder's tag, because that is made with its content in one step. */
@@ -51,7 +51,8 @@ function take(lock: string): boolean {
 function takeOrBreak(lock: string): boolean {
   if (take(lock)) return true;
   const holder = holderOf(lock);
-  if (!holder || isStillRunning(holder.tag, holder.since)) return false;
+  // A lock that is wrongly thought held stops every later command, so its holder must be a bridge for certain.
+  if (!holder || isStillRunning(holder.tag, holder.since, BRIDGE_PROGRAM)) return false;
   const breaking = `${lock}.breaking`;
   if (!takeOrBreak(breaking)) return false;
   try {

@@ -17,8 +17,9 @@ const SEPARATOR = `.${'0'.repeat(20)}`;
 const TICK_MS = 10;
 /** The system gives the time of a start in whole seconds. */
 const START_SLACK_MS = 2000;
-/** What the launcher hands to Node. */
-const BRIDGE_PROGRAM = /\bdist\/cli\.cjs\b/;
+/** The command line of a bridge, and of anything that may be one. */
+export const BRIDGE_PROGRAM = /\bdist\/cli\.cjs\b/;
+const ANY_NODE_PROGRAM = /\bnode|\bdist\/cli\.cjs\b/;
 
 export interface ProcessFacts {
   /** The same for as long as the process lives, even if the clock is set meanwhile. */
@@ -36,8 +37,11 @@ export function tagOfThisProcess(): string {
   return ownTag;
 }
 
-/** Whether the process that signed with this tag at that time still runs. Where the system will not say, it does. */
-export function isStillRunning(tag: string, signedAt: number): boolean {
+/**
+ * Whether the process that signed with this tag at that time still runs. Where the system will not say, it does.
+ * A bare pid is an older release's. It counts for a process that was running by then, and whose command line fits.
+ */
+export function isStillRunning(tag: string, signedAt: number, program = ANY_NODE_PROGRAM): boolean {
   if (tag === tagOfThisProcess()) return true;
   const pid = Number.parseInt(tag, 10);
   if (!exists(pid)) return false;
@@ -45,8 +49,7 @@ export function isStillRunning(tag: string, signedAt: number): boolean {
   if (!facts) return true;
   if (facts.isZombie) return false;
   if (tag.includes(SEPARATOR)) return tag === tagOf(pid, facts);
-  // A bare pid is an older release's. Its signer was a bridge, and was running by then.
-  return BRIDGE_PROGRAM.test(facts.commandLine) && facts.startedAt <= signedAt + START_SLACK_MS;
+  return program.test(facts.commandLine) && facts.startedAt <= signedAt + START_SLACK_MS;
 }
 
 function tagOf(pid: number, facts: ProcessFacts | undefined): string {

@@ -1,7 +1,16 @@
 /** Locks, session records and drafts name a process, and must tell it from a later one that has the same pid. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, lstatSync, lutimesSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  lutimesSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+  utimesSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -152,7 +161,7 @@ test('sessions stop stops the grant although a crash left such a lock', async ()
 test("a killed session is not listed when its pid is in use again, and an older release's live one is", async () => {
   const [other, older] = [await startOtherProgram(), await startOlderBridge()];
   writeSession('killed', { pid: older.pid, processTag: await tagReusedBy(older) });
-  writeSession('killed_older', { pid: other.pid });
+  writeSession('killed_older', { pid: other.pid, startedAt: new Date(Date.now() - 30_000).toISOString() });
   writeSession('live_older', { pid: older.pid });
   expect((await owner.sessions()).map(({ id }) => id)).toEqual(['live_older']);
 });
@@ -161,7 +170,7 @@ test("a killed writer's draft is removed when its pid is in use again", async ()
   const area = openFileArea(settings, null);
   await area.write('first', 'x');
   const draft = `${area.root.slice(home.path.length + 1)}/.drafts/${(await startOtherProgram()).pid}-left`;
-  home.write(draft, 'half');
+  utimesSync(home.write(draft, 'half'), 0, 0);
   await area.write('second', 'x');
   expect(readdirSync(join(area.root, '.drafts'))).toEqual([]);
 });
