@@ -1,5 +1,5 @@
 import type { GuardSession } from '../link/guard-session.ts';
-import { alreadyGone, BridgeError, toBridgeError } from '../protocol/errors.ts';
+import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import type { CdpFields, CdpMessage } from '../protocol/requests/cdp.ts';
 import type { TargetInfo } from '../protocol/requests/tabs.ts';
 import { AttachedTab } from './attached-tab.ts';
@@ -118,8 +118,9 @@ export class CdpBrowser {
         return { targetId: (await this.attach(await this.guard.openTab(link.closed), link.closed)).targetId };
       case 'Target.closeTarget': {
         const [tabId] = [...this.tabs].find(([, { attached }]) => attached.info.targetId === params.targetId) ?? [];
-        if (tabId !== undefined) await link.request('tabs.close', { tabId }).catch(alreadyGone);
-        return { success: tabId !== undefined };
+        if (tabId === undefined) throw new BridgeError('action_failed', 'No target with given id found', '');
+        await link.request('tabs.close', { tabId });
+        return { success: true };
       }
       default: {
         // The debugger reaches the browser only through a tab.
