@@ -55,8 +55,9 @@ export async function doHere(args: DoArgs, payload: Record<string, unknown>, con
   );
   return tools.session.stopAfter(async () => {
     const outcome = await callTool(tools, toolNameOf(action), fields, signal);
-    for (const notice of tools.notices.take()) warn(notice);
-    for (const { name } of outcome.saved ?? []) warn(`Saved in the file area: ${name}`);
+    const { parts: notices, saved = [] } = tools.notices.deliverWith({ parts: [], saved: outcome.saved ?? [] });
+    for (const { text } of notices) warn(text.replace(/^- /, ''));
+    for (const { name } of saved) warn(`Saved in the file area: ${name}`);
     if (outcome.error) throw withDetail(outcome.error, outcome);
     return outcome.json as Answer;
   });

@@ -7,7 +7,6 @@ import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import type { Session } from '../sessions/session.ts';
 import { VERSION } from '../system/package.ts';
 import { followCarrier } from './carrier.ts';
-import { fromBridge } from './outcome.ts';
 import { routeCall } from './profile-choice.ts';
 import { type ClientOptions, ProfileSessions } from './profile-sessions.ts';
 import { render } from './result.ts';
@@ -93,9 +92,12 @@ async function answer(
   try {
     const outcome = await routeCall(sessions, name, args, call.signal);
     for (const session of sessions.all) session.saveForResuming();
-    const notices = sessions.current?.notices.take() ?? [];
-    outcome.parts.push(...notices.map((notice) => fromBridge(`- ${notice}`, 'Events')));
-    return render(outcome, sessions.options.tools.images);
+    const notices = sessions.current?.notices;
+    if (!mcpReq.signal.aborted) return render(notices?.deliverWith(outcome) ?? outcome, sessions.options.tools.images);
+    // The reply to a cancelled call is dropped, so what the agent must hear waits for the next one.
+    notices?.rescue(outcome);
+    if (!outcome.error) notices?.push('The call that was cancelled had finished by then.');
+    return { content: [] };
   } finally {
     sessions.stopped.removeEventListener('abort', stop);
   }

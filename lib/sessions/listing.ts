@@ -14,6 +14,9 @@ interface Listed extends Pick<SessionRecord, 'id' | 'command' | 'grant'> {
 
 /** One session's line in `sessions list`. Each process that resumes the session takes the same line over. */
 export class Listing {
+  /** A stopped session keeps its line until the process exits. */
+  private static readonly ofThisProcess = new Map<string, Listing>();
+
   /** Whether an earlier process began the line. */
   readonly isInherited: boolean;
   private record: SessionRecord;
@@ -44,9 +47,14 @@ export class Listing {
       lastAction: earlier?.lastAction ?? null,
     };
     this.flush();
-    process.once('exit', () => {
-      if (!this.hasWarned && this.state !== 'disconnected' && !this.isTakenOver) removeRecord(settings, this.id);
-    });
+    if (!Listing.ofThisProcess.size) process.once('exit', Listing.removeAll);
+    Listing.ofThisProcess.set(id, this);
+  }
+
+  private static removeAll(): void {
+    for (const { hasWarned, state, isTakenOver, settings, id } of Listing.ofThisProcess.values()) {
+      if (!hasWarned && state !== 'disconnected' && !isTakenOver) removeRecord(settings, id);
+    }
   }
 
   get id(): string {

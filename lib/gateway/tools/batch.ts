@@ -78,7 +78,10 @@ async function runSteps(steps: Step[], { context, signal }: ToolCall): Promise<O
     signal.throwIfAborted();
     const step = `Step ${index + 1} of ${calls.length} (${name})`;
     // An aborted call is answered at once, with none of what is gathered here.
-    const onAbort = () => context.notices.push(`${step} was cut short. Those before it ran, and none after it.`);
+    const onAbort = () => {
+      context.notices.rescue(whole);
+      context.notices.push(`${step} was cut short. Those before it ran, and none after it.`);
+    };
     signal.addEventListener('abort', onAbort);
     const isLast = index === calls.length - 1;
     const run = () => callTool(context, name, args, signal);
