@@ -7,5 +7,5 @@ export async function startDisplay() {
   const args = ['-displayfd', '3', '-screen', '0', '1280x900x24', '-nolisten', 'tcp', '-noreset'];
   const xvfb = spawn('Xvfb', args, { stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
   const [number] = await once(xvfb.stdio[3], 'data');
-  return { name: `:${String(number).trim()}`, stop: () => endProcess(xvfb) };
+  return { name: `:${String(number).trim()}`, pid: xvfb.pid, stop: () => endProcess(xvfb) };
 }

@@ -52,7 +52,15 @@ export async function startSshd(home, { env = {}, enter = [] } = {}) {
     ...['-o', `UserKnownHostsFile=${knownHosts}`, `${user}@127.0.0.1`, command],
   ];
   return {
-    ...{ port, user, key, hostKey, authorizedKeys, knownHosts, makeKey, sshArgs },
+    pid: sshd.pid,
+    port,
+    user,
+    key,
+    hostKey,
+    authorizedKeys,
+    knownHosts,
+    makeKey,
+    sshArgs,
     ssh: (command, { identity, ...options } = {}) => run('ssh', sshArgs(command, identity), options),
     stop: () => endProcess(sshd),
   };

@@ -1,9 +1,8 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll } from 'vitest';
 import { startAgent } from './agent.js';
 import { makeCaller, startNetwork } from './caller.js';
 import { useDesk } from './desk.js';
+import { allPids, procFile } from './processes.js';
 import { startSshd } from './sshd.js';
 
 /** A desk behind a real sshd, and a supervisor in a home of its own whose key has the grant `supervisor`. */
@@ -20,14 +19,12 @@ export function useSupervisedDesk(options) {
     agent: async (flags = [], { host = 'supervisor', ...rest } = {}) =>
       desk.keep(await startAgent(supervisor.home, ['--host', host, 'mcp', 'Default', ...flags], rest)),
     /** The bridge's processes on the person's side that came in over SSH. */
-    remotePids() {
-      const found = execFileSync('ps', ['-eo', 'pid,args'])
-        .toString()
-        .matchAll(/^ *(\d+) .*\/dist\/\S+ (?:serve|--caller)/gm);
-      return [...found]
-        .map(([, pid]) => Number(pid))
-        .filter((pid) => procFile(pid, 'environ').includes(desk.home.path));
-    },
+    remotePids: () =>
+      allPids().filter(
+        (pid) =>
+          /\/dist\/[^\0]+\0(?:serve|--caller)/.test(procFile(pid, 'cmdline')) &&
+          procFile(pid, 'environ').includes(desk.home.path),
+      ),
   };
   beforeAll(async () => {
     supervisor.sshd = await startSshd(desk.home);
@@ -41,13 +38,4 @@ export function useSupervisedDesk(options) {
     supervisor.home.remove();
   });
   return { desk, supervisor };
-}
-
-/** Empty for a process that has gone. */
-export function procFile(pid, name) {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, 'utf8');
-  } catch {
-    return '';
-  }
 }

@@ -16,7 +16,8 @@ import { ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { refOf } from '../../support/agent.js';
 import { BRIDGE, makeHome } from '../../support/home.js';
-import { procFile, useSupervisedDesk } from '../../support/supervised-desk.js';
+import { procFile } from '../../support/processes.js';
+import { useSupervisedDesk } from '../../support/supervised-desk.js';
 import { endProcess, until } from '../../support/wait.js';
 
 const server = makeHome();

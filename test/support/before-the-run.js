@@ -1,0 +1,1 @@
+export { beginRun as setup } from './processes.js';
