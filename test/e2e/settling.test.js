@@ -43,7 +43,7 @@ const desk = useDesk({
 
 test("a settled page looks as it does after Playwright MCP's fixed wait", async () => {
   const agents = [
-    await desk.agent(['--snapshots', 'full']),
+    await desk.sharedAgent(['--snapshots', 'full']),
     await desk.agent(['--snapshots', 'full', '--timeout-settle', '500']),
   ];
   for (const reaction of Object.keys(REACTIONS)) {
@@ -64,7 +64,7 @@ test("a settled page looks as it does after Playwright MCP's fixed wait", async 
 
 test('with --timeout-settle the page has nothing of ours to notice', async () => {
   const symbols = async (flags) => {
-    const agent = await desk.agent(flags);
+    const agent = await desk.sharedAgent(flags);
     await agent.call('navigate', { url: desk.site.url('/plain') });
     return agent.call('evaluate', { function: '() => Object.getOwnPropertySymbols(window).map(String)' });
   };
@@ -73,7 +73,7 @@ test('with --timeout-settle the page has nothing of ours to notice', async () =>
 });
 
 test('an action on the same page returns what changed, with refs that work, old and new', async () => {
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   const page = await agent.call('navigate', { url: desk.site.url('/table') });
   const added = await agent.call('click', { target: refOf(page, '"Add"') });
   expect(added).toMatch(/^\+ +- button "Undo" \[ref=/m);
@@ -89,7 +89,7 @@ test('an action on the same page returns what changed, with refs that work, old 
 
 test('--snapshots full repeats the page, and none leaves it out', async () => {
   for (const [mode, expected] of Object.entries({ full: true, none: false })) {
-    const agent = await desk.agent(['--snapshots', mode]);
+    const agent = await desk.sharedAgent(['--snapshots', mode]);
     await agent.call('navigate', { url: desk.site.url('/table') });
     const result = await agent.call('click', { target: refOf(await agent.call('snapshot'), '"Add"') });
     expect([result.includes('Order 149'), result.includes('### Snapshot')]).toEqual([expected, expected]);
@@ -97,7 +97,7 @@ test('--snapshots full repeats the page, and none leaves it out', async () => {
 });
 
 test('a large snapshot is cut, and says how to get the rest', async () => {
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   const page = await agent.call('navigate', { url: desk.site.url('/huge') });
   expect(page).toMatch(/Cut at \d+ of \d+ characters.*browser_find/);
   expect(page).not.toContain('number 2999');

@@ -1,10 +1,6 @@
-import suite from '../../vitest.config.js';
+import { EVERY_FILE } from '../../vitest.config.js';
 
 /** The suite's own settings, but for the build, which would replace dist/ under the tests that are running. */
 export default {
-  test: {
-    ...suite.test,
-    include: ['test/harness/careless.fixture.js'],
-    globalSetup: suite.test.globalSetup.filter((file) => !file.endsWith('/build.js')),
-  },
+  test: { ...EVERY_FILE, globalSetup: 'test/support/before-the-run.js', include: ['test/harness/careless.fixture.js'] },
 };

@@ -21,7 +21,12 @@ export function npmEnvironment() {
   return {
     ...Object.fromEntries(network),
     ...Object.fromEntries(['userconfig', 'cache', 'registry'].map((name) => [`npm_config_${name}`, setting(name)])),
-    ...{ npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' },
-    ...{ npm_config_update_notifier: 'false', npm_config_logs_max: '0' },
+    npm_config_prefer_offline: 'true',
+    npm_config_audit: 'false',
+    npm_config_fund: 'false',
+    npm_config_update_notifier: 'false',
+    npm_config_logs_max: '0',
+    // As on a machine with no tools to build with. The native parts of ssh2 are optional, and slow to compile.
+    NODE_GYP_FORCE_PYTHON: '/bin/false',
   };
 }

@@ -15,8 +15,12 @@ export async function startDesk({ routes, settings, prepare, ...browserOptions }
   const [display, site] = await Promise.all([startDisplay(), startSite(routes), home.bridge(['extension', 'build'])]);
   const extension = (await home.bridge(['extension', 'path'])).stdout.trim();
   const agents = [];
+  const shared = new Map();
   const desk = {
-    ...{ home, display, site, extension },
+    home,
+    display,
+    site,
+    extension,
     async startBrowser() {
       desk.browser = await startChromium(home, { display, extension, ...browserOptions });
       desk.person = desk.browser.person;
@@ -28,6 +32,17 @@ export async function startDesk({ routes, settings, prepare, ...browserOptions }
     },
     agent: async (flags = [], { profile = 'Default', ...options } = {}) =>
       desk.keep(await startAgent(home, ['mcp', profile, ...flags], options)),
+    /**
+     * An agent whose session serves every test that asks for these flags, which saves a second each. Between tests it
+     * gives up its tabs. It keeps its rules, its count of tabs and the secrets that it has masked.
+     */
+    async sharedAgent(flags = []) {
+      const key = flags.join(' ');
+      if (!shared.has(key)) shared.set(key, await startAgent(home, ['mcp', 'Default', ...flags]));
+      const agent = shared.get(key);
+      agent.takeReceived();
+      return desk.keep({ ...agent, close: () => agent.call('close') });
+    },
     closeAgents: () => Promise.all(agents.splice(0).map((agent) => agent.close())),
     /** What sessions have in the browser right now. */
     footprint: (profile) =>
@@ -40,6 +55,7 @@ export async function startDesk({ routes, settings, prepare, ...browserOptions }
         profile,
       ),
     async stop() {
+      agents.push(...shared.values());
       await desk.closeAgents();
       await desk.browser?.stop();
       site.stop();

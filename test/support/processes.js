@@ -8,13 +8,14 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, readdirSync, readFileSync, statfsSync } from 'node:fs';
+import { freemem, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { until } from './wait.js';
 
 const PIDS = 10_000_000;
+const ROOM_BYTES = 6e9;
 const SWEEPER = fileURLToPath(new URL('sweeper.js', import.meta.url));
 
 /**
@@ -23,7 +24,7 @@ const SWEEPER = fileURLToPath(new URL('sweeper.js', import.meta.url));
  */
 export function beginRun() {
   const run = randomInt(100_000_000, 900_000_000);
-  process.env.TMPDIR = mkdtempSync(join(tmpdir(), 'bb-'));
+  process.env.TMPDIR = mkdtempSync(join(quickestFolder(), 'bb-'));
   // Unmarked and detached, so that whatever ends the run spares it.
   const args = ['--locks=unlimited:', process.execPath, SWEEPER, run, process.pid, process.env.TMPDIR];
   const sweeper = spawn('prlimit', args, { detached: true, stdio: ['pipe', 'ignore', 'inherit'] });
@@ -64,6 +65,16 @@ export function isAlive(pid) {
 
 export function allPids() {
   return readdirSync('/proc').map(Number).filter(Boolean);
+}
+
+/** Browsers and npm write gigabytes in a run. In a container, the memory's folder is small and can run no program. */
+function quickestFolder() {
+  const mount = procFile(process.pid, 'mounts')
+    .match(/^\S+ \/dev\/shm tmpfs .*/gm)
+    ?.at(-1);
+  if (!mount || mount.includes('noexec') || freemem() < ROOM_BYTES) return tmpdir();
+  const { bavail, bsize } = statfsSync('/dev/shm');
+  return bavail * bsize < ROOM_BYTES ? tmpdir() : '/dev/shm';
 }
 
 /** One of them may start another meanwhile, so this looks until it finds none. */

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Gives the first truthy answer. */
+/** Gives the first truthy answer. It asks less and less often, since asking takes time from what it waits for. */
 export async function until(what, ask, ms = 30_000) {
   const deadline = Date.now() + ms;
-  for (;;) {
+  for (let pause = 10; ; pause = Math.min(pause * 1.5, 150)) {
     const answer = await ask();
     if (answer) return answer;
     if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
-    await sleep(25);
+    await sleep(pause);
   }
 }
 
