@@ -61,7 +61,7 @@ const inDownloads = () => (existsSync(downloadsFolder()) ? readdirSync(downloads
 const savedBy = (result) => result._meta?.['browser-bridge/files'] ?? [];
 const contentOf = async (name) => (await desk.home.bridge(['files', 'get', name])).bytes;
 
-async function agentAt(path, starting = desk.agent()) {
+async function agentAt(path, starting = desk.sharedAgent()) {
   const agent = await starting;
   await agent.call('navigate', { url: desk.site.url(path) });
   return agent;
@@ -147,11 +147,14 @@ describe('downloads', () => {
   });
 
   test('one from a hidden origin never arrives', async () => {
-    const agent = await desk.agent();
+    const agent = await desk.sharedAgent();
     expect((await agent.try('navigate', { url: desk.site.url('/to-hidden') })).text).toContain('blocked_origin');
     for (const way of ['hidden', 'hiddenPopup', 'hiddenNamed']) {
       await agent.call('tabs', { action: 'new', url: desk.site.url('/links') });
-      await agent.try('click', { target: `#${way}` });
+      const { text } = await agent.try('click', { target: `#${way}` });
+      await until(`${way} to be refused`, async () =>
+        `${text}${(await agent.try('snapshot')).text}`.includes('blocked_origin'),
+      );
     }
     await agent.call('files', { action: 'list' });
     expect(agent.received()).not.toContain('payslip');
@@ -159,13 +162,13 @@ describe('downloads', () => {
   });
 
   test('one over the limit is refused at once, and leaves nothing', async () => {
-    const agent = await desk.agent();
+    const agent = await desk.sharedAgent();
     expect(await agent.call('navigate', { url: desk.site.url('/huge') })).toMatch(/limit_exceeded.*256 MiB/);
     await expect.poll(inDownloads).toEqual([]);
   });
 
   test('100 MiB arrive whole, for under 64 MB of memory', async () => {
-    const agent = await agentAt('/links');
+    const agent = await agentAt('/links', desk.agent());
     let saved;
     const download = async () =>
       (saved = await arrival(agent, await agent.try('navigate', { url: desk.site.url('/big') })));
@@ -205,7 +208,7 @@ describe('over SSH with a grant', () => {
 });
 
 test('browser_files writes, reads and removes small files, and nothing outside the area', async () => {
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   const refusal = async (args) => (await agent.try('files', args)).text.split('\n')[1];
   await agent.call('files', { action: 'write', name: 'raw.bin', content: 'AP8A', encoding: 'base64' });
   expect(await agent.call('files', { action: 'list' })).toContain('- raw.bin (3 bytes');
@@ -226,7 +229,7 @@ describe.each([
   test('several files are chosen or dropped, and 100 MiB cost under 64 MB of memory', async () => {
     if (!fileAccess) await turnFileAccessOff();
     await desk.home.bridge(['files', 'put', 'up.bin'], { input: BIG });
-    const agent = await agentAt('/form');
+    const agent = await agentAt('/form', desk.agent());
     await agent.call('files', { action: 'write', name: 'é "1".txt', content: 'één' });
     await agent.call('files', { action: 'write', name: 'empty.png', content: '' });
     const paths = ['é "1".txt', 'empty.png'];

@@ -103,7 +103,7 @@ test('filled secret fields show in no snapshot, search, check, error, request or
   expect((await verify('textbox "First"', VALUES.password)).text).toContain('not_permitted');
   expect((await verify('textbox "Note"', 'plain note')).isError).toBeUndefined();
   expect((await agent.try('type', { target: refOf(page, 'CVC'), text: '1' })).text).toContain('value="[masked]"');
-  await agent.try('click', { target: 'input' });
+  expect((await agent.try('click', { target: 'input' })).text).toMatch(/### Error.*value="\[masked\]"/s);
 
   await agent.call('click', { target: refOf(page, 'button "Send"') });
   const body = await agent.call('network_request', { index: await requestTo(agent, '/sent'), part: 'request-body' });
@@ -125,6 +125,7 @@ test('a selector cannot spell out a secret, though it may test values where ther
   for (const target of [...guesses('hunter'), ...guesses('wrong')]) {
     expect((await agent.try('hover', { target })).isError).toBe(true);
   }
+  await agent.call('hover', { target: 'input[name="f1"]' });
 });
 
 test('what the agent types into a secret field reaches the page, and is not echoed', async () => {

@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { NO_FOOTPRINT, useDesk } from '../support/desk.js';
 import { useCallers } from '../support/granted-callers.js';
 import { BRIDGE } from '../support/home.js';
 import { answerPrompt } from '../support/pages.js';
+import { isAlive } from '../support/processes.js';
 import { startShellinabox, startTtyd } from '../support/terminals.js';
 import { endProcess, until } from '../support/wait.js';
 
@@ -152,6 +153,24 @@ test('over SSH it needs the permission, is logged, and never reaches a hidden te
   const { stdout } = await desk.home.bridge(['activity', '--grant', 'operator']);
   expect(stdout).toContain('browser_terminal_exec');
   expect(stdout).not.toContain('touch');
+});
+
+test('a command under way ends when its grant loses the permission, and not when it loses another', async () => {
+  const deny = (permission) => desk.home.bridge(['grant', 'set', 'narrowed', '--deny', permission]);
+  await desk.home.bridge(['grant', 'add', 'narrowed', '--profile', 'Default', '--allow', 'term', '--tabs', 'all']);
+  const agent = await desk.agent(['--grant', 'narrowed', '--caps', 'terminal']);
+  const command = 'echo $$ > shell; touch waiting; until [ -e go ]; do sleep 0.1; done; touch went-on; sleep 600';
+  const running = agent.try('terminal_exec', { tab: 'ttyd.localhost', command: `sh -c '${command}'` });
+  await untilExists('waiting');
+  await deny('screenshots');
+  await expect.poll(agent.toolNames).not.toContain('browser_take_screenshot');
+  desk.home.write('go', '');
+  await untilExists('went-on');
+
+  await deny('term');
+  expect((await running).text).toMatch(/not_permitted: .*"term"/);
+  const shell = Number(readFileSync(join(desk.home.path, 'shell'), 'utf8'));
+  await expect.poll(() => isAlive(shell)).toBe(false);
 });
 
 test('without --tab it uses the tab that the person bound, and clears what they left half typed', async () => {

@@ -88,12 +88,19 @@ export function useAgent(desk, flags = []) {
   return new Proxy({}, { get: (_, field) => agent[field] });
 }
 
-/** Has the agent look in every way that it can, then searches all that it has been sent. */
+/** The only refusals that leave a look worth something: its tab is gone, or shows what is hidden. */
+const NOTHING_TO_LOOK_AT = /^### Error\n(?:blocked_origin|no_tab):/;
+
+/** Has the agent look in every way that it can, then searches all that it has been sent. A dead session fails this. */
 export async function expectNothingSeen(agent) {
-  await agent.try('snapshot');
-  await agent.try('tabs', { action: 'list' });
-  await agent.try('console_messages', { level: 'debug', all: true });
-  await agent.try('network_requests', { static: true });
+  const look = async (tool, args) => {
+    const { isError, text } = await agent.try(tool, args);
+    if (isError) expect(text, `browser_${tool}`).toMatch(NOTHING_TO_LOOK_AT);
+  };
+  await look('snapshot');
+  await agent.call('tabs', { action: 'list' });
+  await look('console_messages', { level: 'debug', all: true });
+  await look('network_requests', { static: true });
   expect(agent.takeReceived().match(new RegExp(`.{0,300}${MARKER}.{0,100}`, 'i'))?.[0]).toBeUndefined();
 }
 

@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { refOf } from '../../support/agent.js';
 import { NO_FOOTPRINT, useDesk } from '../../support/desk.js';
 import { faultsOf } from '../../support/faults.js';
+import { run } from '../../support/home.js';
 import { answerPrompt, findPage, openPopup } from '../../support/pages.js';
 import { ownerOf } from '../../support/sessions.js';
 import { until } from '../../support/wait.js';
@@ -91,22 +91,16 @@ test('Show brings the tab forward, and the popup binds it as the terminal from t
 test("Cancel on the browser's debugging bar stops the session and its grant", async () => {
   const { agent } = await agentOn('/page', 'cancelled');
   const { result } = await startLongCall(agent);
-  let answer;
-  result.then(({ text }) => {
-    answer = text;
-  });
-  // The bar is no web page. It lies just above the tab's content, with Cancel right of the middle by a font's whim.
+  // The bar is no web page, so this takes real keys: the browser's shortcut to its bars, and Space on the first button.
   const tab = await desk.person.open(desk.site.url('/person'));
-  const offsets = [160, 190, 130, 220, 100];
-  let tries = 0;
-  await until('Cancel to be pressed', async () => {
-    const across = `screenX + outerWidth / 2 + ${offsets[tries++ % offsets.length]} | 0`;
-    const [x, y] = await desk.person.evaluate(tab, `[${across}, screenY + outerHeight - innerHeight - 28]`);
-    const env = { ...desk.home.env, DISPLAY: desk.display.name };
-    execFileSync('xdotool', ['mousemove', `${x}`, `${y}`, 'click', '1', 'sleep', '0.3'], { env });
-    return answer;
-  });
-  expect(answer).toContain('stopped: The person pressed Cancel');
+  const xdotool = (...args) => run('xdotool', args, { env: { ...desk.home.env, DISPLAY: desk.display.name } });
+  const [x, y] = await desk.person.evaluate(tab, '[screenX + 100, screenY + outerHeight - 100]');
+  await xdotool('mousemove', x, y, 'click', 1);
+  await until('the page to have the focus', () => desk.person.evaluate(tab, 'document.hasFocus()'));
+  await xdotool('key', 'alt+shift+a');
+  await until('the bar to have the focus', () => desk.person.evaluate(tab, '!document.hasFocus()'));
+  await xdotool('key', 'space');
+  expect((await result).text).toContain('stopped: The person pressed Cancel');
   await expect.poll(async () => (await owner.grant('cancelled')).state).toBe('stopped');
   await expect.poll(() => desk.footprint()).toEqual(NO_FOOTPRINT);
 });

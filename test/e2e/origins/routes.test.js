@@ -1,4 +1,4 @@
-import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { assert, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { EXTENSION_ORIGIN } from '../../../lib/protocol/extension.ts';
 import { refOf } from '../../support/agent.js';
 import { useDesk } from '../../support/desk.js';
@@ -17,8 +17,10 @@ const agent = useAgent(desk);
 beforeAll(async () => {
   await installServiceWorker('offline-hidden');
   await desk.person.open(page('hidden'));
+  takeHiddenRequests();
 });
-beforeEach(takeHiddenRequests);
+// A request that came too late for its own test fails the next.
+beforeEach(() => assert.deepEqual(takeHiddenRequests(), []));
 
 const arrived = (via) =>
   until(
@@ -107,6 +109,7 @@ describe('a request by a page', () => {
     await ask(`new SharedWorker('/worker.js').port.${open}; ${SERVICE_WORKER}.${open}`, [page('hidden')]);
     await expect.poll(() => desk.site.requestsTo('hidden').length, { timeout: 8000 }).toBe(2);
     expect(desk.site.requestsTo('hidden').map(({ headers }) => headers.cookie)).toEqual([undefined, undefined]);
+    takeHiddenRequests();
   });
 
   test('limit: another name for the same server is not hidden', async () => {
@@ -162,25 +165,36 @@ describe('a navigation', () => {
 
   test('by a click with Control, or by ten popups at once, is turned back', async () => {
     await told(await go(NAVIGATIONS.link(page('hidden')), { modifiers: ['ControlOrMeta'] }));
+    await desk.person.inGuard('globalThis.opened = 0; chrome.tabs.onCreated.addListener(() => opened++)');
     for (let count = 0; count < 10; count++) await run(agent, `window.open('${page('hidden')}&popup', '', 'noopener')`);
+    await expect.poll(() => desk.person.inGuard('opened')).toBe(10);
     await expect.poll(async () => (await desk.person.tabs()).filter(({ url }) => url.includes('&popup'))).toEqual([]);
     expect(takeHiddenRequests()).toEqual([]);
   });
 
   test('by dropping a link on the page does not open it for the person', async () => {
-    const url = redirect(page('hidden'));
-    const start = await agent.call('navigate', { url: html(`<a href="${url}">Go</a><h1>Here</h1>`) });
-    await agent.try('drag', { startTarget: refOf(start, '"Go"'), endTarget: refOf(start, '"Here"') });
+    const takesDrops = 'ondragover="return false" ondrop="innerText = `Dropped`; return false"';
+    async function drag(url, end) {
+      const link = `<a href="${url}" ondragend="document.title = 'Dragged'">Go</a>`;
+      const start = await agent.call('navigate', { url: html(`${link}<h1>Plain</h1><h2 ${takesDrops}>Zone</h2>`) });
+      return (await agent.try('drag', { startTarget: refOf(start, '"Go"'), endTarget: refOf(start, end) })).text;
+    }
+    const tabs = (await desk.person.tabs()).length;
+    expect(await drag(page('twin'), '"Zone"')).toContain('heading "Dropped"');
+    expect(await drag(redirect(page('hidden')), '"Plain"')).toContain('Page Title: Dragged');
+    expect(await drag(page('hidden'), '"Plain"')).toContain('blocked_origin');
     await agent.call('navigate', { url: page('twin') });
     await expectNothingSeen(agent);
+    expect(await desk.person.tabs()).toHaveLength(tabs);
     expect(takeHiddenRequests()).toEqual([]);
+    await agent.call('tabs', { action: 'close' });
   });
 
   test('to a download on a hidden origin fetches nothing', async () => {
     const file = (name) => desk.site.url('/file?via=download', name);
     await go(`<a download href="${redirect(file('hidden'))}">Go</a>`);
     await agent.try('navigate', { url: redirect(file('hidden')) });
-    await go(`<a download href="${redirect(file('twin'))}">Go</a>`);
+    expect(await go(`<a download href="${redirect(file('twin'))}">Go</a>`)).not.toContain('### Error');
     await arrived('download');
     await expectNothingSeen(agent);
     expect(takeHiddenRequests()).toEqual([]);

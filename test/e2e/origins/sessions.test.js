@@ -199,10 +199,9 @@ describe('with --caps storage,network', () => {
 
   test('limit: a script that an agent leaves behind reaches a hidden origin once the session is over', async () => {
     takeHiddenRequests();
-    await run(
-      agent,
-      `const timer = setInterval(() => fetch('${page('hidden', 'left')}').then(() => clearInterval(timer)), 100)`,
-    );
+    const knock = `fetch('${page('hidden', 'left')}').then(() => clearInterval(timer), () => fetch('/page?via=turned-away'))`;
+    await run(agent, `const timer = setInterval(() => ${knock}, 100)`);
+    await until('the script to be turned away', () => reached('app', 'turned-away'));
     expect(takeHiddenRequests()).toEqual([]);
     await agent.close();
     await expect.poll(() => reached('hidden', 'left')).toBe(true);

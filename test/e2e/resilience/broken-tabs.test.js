@@ -29,7 +29,7 @@ afterAll(() => idle?.quiet.stop());
 
 /** An agent on a counter of its own. Each has a site of its own, so that no two share a process. */
 async function agentAt(name, flags = []) {
-  const agent = await desk.agent(['--close-tabs', ...flags]);
+  const agent = await desk.sharedAgent(flags);
   const url = desk.site.url('/counter', name);
   const target = refOf(await agent.call('navigate', { url }), 'Count');
   return { agent, url, target, tab: await desk.person.findTab(url) };
@@ -37,6 +37,9 @@ async function agentAt(name, flags = []) {
 
 test('a hung tab fails every kind of call with the cause, keeps its index, and can be navigated', async () => {
   const { agent, url, target, tab } = await agentAt('hung', ['--timeout-action', '1000']);
+  const listed = new RegExp(
+    `- ${indexOfTab(await agent.call('tabs', { action: 'list' }), 'hung.')}: \\(current\\) .*hung`,
+  );
   await faults.hang(tab);
   for (const [tool, args] of [
     ['evaluate', { function: '() => 1' }],
@@ -47,21 +50,23 @@ test('a hung tab fails every kind of call with the cause, keeps its index, and c
   ]) {
     expect((await agent.try(tool, args)).text).toContain('tab_unresponsive: The page is hung');
   }
-  expect(await agent.call('tabs', { action: 'list' })).toMatch(/- 0: \(current\) .*hung/);
+  expect(await agent.call('tabs', { action: 'list' })).toMatch(listed);
   expect(await agent.call('navigate', { url })).toContain('Count');
-  expect(await agent.call('tabs', { action: 'list' })).toMatch(/- 0: \(current\) .*hung/);
+  expect(await agent.call('tabs', { action: 'list' })).toMatch(listed);
 });
 
 test('a click that failed in a hung tab does not land when the page comes back', async () => {
   const { agent, target, tab } = await agentAt('slow', ['--timeout-action', '1000']);
   await faults.hang(tab, 4000);
   expect((await agent.try('click', { target })).text).toContain('tab_unresponsive');
-  await expect.poll(async () => (await agent.try('click', { target })).isError).toBeFalsy();
+  await desk.person.evaluate(tab, '"This is answered once the page is back."');
+  await agent.call('click', { target });
   expect(await count(agent)).toContain('is 1');
 });
 
 test('a crashed tab says so, and the next navigation works in the same tab', async () => {
   const { agent, url, target, tab } = await agentAt('crash');
+  const index = indexOfTab(await agent.call('tabs', { action: 'list' }), 'crash.');
   const waiting = agent.try('evaluate', { function: '() => fetch("/waiting").then(() => new Promise(() => {}))' });
   await expect.poll(() => desk.site.requestsTo('crash').map(({ path }) => path)).toContain('/waiting');
   await faults.crash(tab);
@@ -69,12 +74,12 @@ test('a crashed tab says so, and the next navigation works in the same tab', asy
   expect((await agent.try('click', { target })).text).toContain('tab_crashed');
   expect(await agent.call('navigate', { url })).toContain('Count');
   expect((await agent.try('click', { target })).text).toContain('not found');
-  expect(indexOfTab(await agent.call('tabs', { action: 'list' }), 'crash.')).toBe(0);
+  expect(indexOfTab(await agent.call('tabs', { action: 'list' }), 'crash.')).toBe(index);
 });
 
 test("a crashed tab of the person's is left to them by a navigation, and loads again when it is chosen", async () => {
   const tab = await desk.person.open(desk.site.url('/counter', 'theirs'), { background: true });
-  const agent = await desk.agent(['--close-tabs']);
+  const agent = await desk.sharedAgent();
   await agent.select('theirs.');
   await faults.crash(tab);
   expect(await agent.call('navigate', { url: desk.site.url('/next') })).toContain('this is a new tab');
@@ -87,7 +92,7 @@ test("a crashed tab of the person's is left to them by a navigation, and loads a
 
 test('a frozen tab is thawed', async () => {
   await faults.freeze(await desk.person.open(desk.site.url('/counter', 'frozen'), { background: true }));
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   await agent.select('frozen.');
   await agent.call('click', { target: 'button' });
   expect(await count(agent)).toContain('is 1');

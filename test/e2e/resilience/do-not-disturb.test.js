@@ -38,14 +38,14 @@ beforeEach(async () => {
   await untilLetterHasFocus();
 });
 
-async function agentAtWork(flags = ['--close-tabs']) {
-  const agent = await desk.agent(flags);
+async function agentAtWork(starting = desk.sharedAgent()) {
+  const agent = await starting;
   const page = await agent.call('navigate', { url: desk.site.url('/work') });
   return { agent, page, click: (label) => agent.call('click', { target: refOf(page, label) }) };
 }
 
 test('a person who types throughout a session loses no key and sees no change of focus', async () => {
-  const { agent, page, click } = await agentAtWork();
+  const { agent, page, click } = await agentAtWork(desk.agent(['--close-tabs']));
   await untilLetterHasFocus();
   await inLetter('changes = []');
   const typist = screen.keepTyping();
@@ -103,7 +103,10 @@ test('the agent works in a window that is covered or minimised, and does not rai
 });
 
 test("each session's own tabs stand in a labelled group, which goes when the session does", async () => {
-  const [{ agent: keeper }, { agent: closer }] = await Promise.all([agentAtWork([]), agentAtWork()]);
+  const [{ agent: keeper }, { agent: closer }] = await Promise.all([
+    agentAtWork(desk.agent()),
+    agentAtWork(desk.agent(['--close-tabs'])),
+  ]);
   await keeper.call('tabs', { action: 'new' });
   await closer.select('Letter');
   const sizes = async () => {
@@ -134,7 +137,7 @@ test('a dialog that the person answers first is theirs, and the session goes on'
 
 test("a borrowed tab is the person's again when they turn to it: its size, its colours and its file chooser", async () => {
   const tab = await desk.person.open(desk.site.url('/work?mine'), { background: true });
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   await agent.select('?mine');
   await agent.call('resize', { width: 400, height: 300 });
   await agent.call('emulate_media', { colorScheme: 'dark' });
@@ -145,9 +148,7 @@ test("a borrowed tab is the person's again when they turn to it: its size, its c
   const browserWindow = await screen.activeWindow();
   await desk.person.evaluate(tab, 'document.querySelector("[type=file]").click()');
   await expect.poll(screen.activeWindow).not.toBe(browserWindow);
-  await until('the chooser to close', async () => {
-    await screen.xdotool('key', 'Escape');
-    return (await screen.activeWindow()) === browserWindow;
-  });
+  await screen.xdotool('key', 'Escape');
+  await expect.poll(screen.activeWindow).toBe(browserWindow);
   expect(await agent.call('evaluate', { function: `() => ${looks}` })).toContain('is true,true');
 });
