@@ -1,19 +1,19 @@
+import { ignoring, isKind, noting } from '../async/catching.ts';
 import type { Link } from '../link/link.ts';
-import { alreadyGone, hasCode, messageOf, toBridgeError } from '../protocol/errors.ts';
-import { keepsItsFrame, pageCrashed } from '../protocol/refusals.ts';
-import type { CdpFields, CdpMessage } from '../protocol/requests/cdp.ts';
+import { hasCode, toBridgeError } from '../protocol/errors.ts';
+import { CUT_OFF, isDetachment, keepsItsFrame, pageCrashed } from '../protocol/refusals.ts';
+import { asEvent, type CdpEvent, type CdpFields, type CdpMessage, type Protocol } from '../protocol/requests/cdp.ts';
 import type { TargetInfo } from '../protocol/requests/tabs.ts';
 import { contextGone, tagObjectIds, untagObjectIds } from './object-ids.ts';
 import { PageHealth } from './page-health.ts';
-import { TabTarget } from './tab-target.ts';
+import { TARGET_GONE, TabTarget } from './tab-target.ts';
 
 /** A command may wait for a slow page, or for a dialog. The call that sent it has a deadline of its own. */
 const COMMAND_MS = 10 * 60_000;
 const ATTEMPTS = 5;
 
-/** Chromium's words for a command that the page may have run, and for one that it never got. */
-const CUT_OFF = /^Detached while handling command/;
-const NOT_SENT = /^Debugger is not attached|^Cannot (?:access|attach to this target)/;
+/** The browser hands these to the page at once. Other input waits for a hit test, and is lost with the debugger. */
+const KEYS = /^Input\.(?:dispatchKeyEvent|insertText)$/;
 /** Running one of these twice could repeat an action. */
 const ACTS = /^Runtime\.(?:evaluate|callFunctionOn)$|^Page\.(?:navigate|reload|handleJavaScriptDialog)|^DOM\.set/;
 /** What the client did to prepare for a picture may have been lost. */
@@ -60,14 +60,15 @@ export class AttachedTab {
   /** Brackets a call. Only then is the tab kept rendering, and its input and file chooser the client's. */
   setWorking(working: boolean): void {
     this.isWorking = working;
-    this.link.request('tabs.work', { tabId: this.tabId, working }).catch(alreadyGone);
+    this.health.noteProgress();
+    this.tellWorking();
   }
 
   /** Between calls the frame may be a menu that the person is using, so it stays until the tab is needed. */
   onDetached(): void {
     if (this.recovery) return;
     this.isDetached = true;
-    if (this.isWorking) this.ready().catch(alreadyGone);
+    if (this.isWorking) this.ready().catch(noting('putting the debugger back'));
   }
 
   /** Resolves once the debugger is on the tab. */
@@ -79,25 +80,25 @@ export class AttachedTab {
 
   async send(sessionId: string | undefined, method: string, params: CdpFields): Promise<CdpFields> {
     const first = this.recoveries;
-    if (method.startsWith('Input.')) this.health.inputs++;
+    if (method.startsWith('Input.')) this.health.noteInput();
     for (let attempt = 1; ; attempt++) {
       if (this.isDetached) await this.ready();
       const { recoveries } = this;
       const target = [...this.targets].find(({ clientId }) => clientId === sessionId);
       if (!target || target.browserId === '' || (recoveries !== first && PICTURES.test(method))) throw contextGone();
       try {
-        const result = await this.request(target, method, untagObjectIds(params, recoveries));
-        target.noteCommand(method, params, result);
-        return tagObjectIds(result, recoveries);
+        const sent = target.setUp.translate(method, untagObjectIds(params, recoveries));
+        const result = await this.request(target, method, sent);
+        return tagObjectIds(target.noteCommand(method, params, result), recoveries);
       } catch (error) {
         if (!isDetachment(error)) throw error;
-        if (attempt === ATTEMPTS) throw messageOf(error).includes('different extension') ? keepsItsFrame() : error;
+        if (attempt === ATTEMPTS) throw isKind(error, /different extension/) ? keepsItsFrame() : error;
         if (recoveries === this.recoveries) this.onDetached();
-        if (!CUT_OFF.test(messageOf(error))) continue;
+        if (!isKind(error, CUT_OFF)) continue;
         if (ACTS.test(method)) return this.ready().then(() => Promise.reject(contextGone()));
         if (!method.startsWith('Input.')) continue;
         // A client that heard of a failure would click again.
-        if (params.type !== 'mouseMoved') this.health.doubtfulInputs++;
+        if (!KEYS.test(method) && params.type !== 'mouseMoved') this.health.doubtfulInputs++;
         return {};
       }
     }
@@ -106,13 +107,18 @@ export class AttachedTab {
   onEvent({ sessionId, method, params }: CdpMessage): void {
     const target = [...this.targets].find(({ browserId }) => browserId === sessionId);
     if (!target) return;
-    this.health.noteEvent(method, params);
-    if (method === 'Inspector.targetCrashed' && target === this.page) this.failing.abort(pageCrashed());
-    if (method === 'Target.detachedFromTarget') {
-      void this.dropUnlessDetaching([...this.targets].find(({ browserId }) => browserId === params.sessionId));
-    } else if (method !== 'Target.attachedToTarget' || this.addChild(target, params)) {
-      this.emit(target, method, tagObjectIds(params, this.recoveries));
+    const event = asEvent(method, tagObjectIds(params, this.recoveries));
+    this.health.noteEvent(event);
+    if (event.method === 'Inspector.targetCrashed' && target === this.page) this.failing.abort(pageCrashed());
+    if (event.method === 'Target.detachedFromTarget') {
+      void this.dropUnlessDetaching([...this.targets].find(({ browserId }) => browserId === event.params.sessionId));
+    } else if (event.method !== 'Target.attachedToTarget' || this.addChild(target, event.params)) {
+      this.emit(target, event);
     }
+  }
+
+  private tellWorking(): void {
+    this.link.request('tabs.work', { tabId: this.tabId, working: this.isWorking }).catch(noting('marking a call'));
   }
 
   private async recover(): Promise<void> {
@@ -124,14 +130,14 @@ export class AttachedTab {
         await this.link.request('tabs.reattach', { tabId: this.tabId });
         this.recoveries++;
         this.health.noteReattached();
-        this.setWorking(this.isWorking);
+        this.tellWorking();
         for (const target of this.targets) if (target.parent) target.browserId = '';
         await this.restore(this.page);
         this.isDetached = false;
         this.recovery = undefined;
         return;
       } catch (thrown) {
-        if (isDetachment(thrown) && attempt < ATTEMPTS) continue;
+        if ((isDetachment(thrown) || isKind(thrown, TARGET_GONE)) && attempt < ATTEMPTS) continue;
         const error = isDetachment(thrown) && !hasCode(thrown, 'no_tab') ? keepsItsFrame() : toBridgeError(thrown);
         if (hasCode(error, 'tab_busy', 'tab_crashed', 'tab_unresponsive')) this.failing.abort(error);
         this.client.onLost();
@@ -143,16 +149,17 @@ export class AttachedTab {
   private async restore(target: TabTarget): Promise<void> {
     const children = [...this.targets].filter(({ parent }) => parent === target);
     await target.restore({
-      send: (method, params = {}) => this.request(target, method, params),
-      emit: (method, params) => this.emit(target, method, params),
+      send: (method, params) => this.request(target, method, params),
+      emit: (event) => this.emit(target, event),
       isRemote: (frameId) => children.some(({ targetId }) => targetId === frameId),
     });
-    await Promise.all(children.map((child) => (child.browserId ? this.restore(child) : this.drop(child))));
+    // The browser reports a child that goes meanwhile, and it is dropped then.
+    const restoreChild = (child: TabTarget) => this.restore(child).catch(ignoring(TARGET_GONE));
+    await Promise.all(children.map((child) => (child.browserId ? restoreChild(child) : this.drop(child))));
   }
 
   /** Gives false for a frame or worker that the client knows from an earlier attachment. */
-  private addChild(parent: TabTarget, params: CdpFields): boolean {
-    const { sessionId, targetInfo } = params as { sessionId: string; targetInfo: TargetInfo };
+  private addChild(parent: TabTarget, { sessionId, targetInfo }: Protocol.Target.AttachedToTargetEvent): boolean {
     const known = [...this.targets].find(({ targetId, browserId }) => targetId === targetInfo.targetId && !browserId);
     if (known && this.recovery) {
       known.browserId = sessionId;
@@ -175,11 +182,12 @@ export class AttachedTab {
     if (!child?.parent || !this.targets.has(child)) return;
     for (const target of this.targets) if (target.parent === child) this.drop(target);
     this.targets.delete(child);
-    this.emit(child.parent, 'Target.detachedFromTarget', { sessionId: child.clientId, targetId: child.targetId });
+    const params = { sessionId: child.clientId ?? '', targetId: child.targetId };
+    this.emit(child.parent, { method: 'Target.detachedFromTarget', params });
   }
 
-  private emit(target: TabTarget, method: string, params: CdpFields): void {
-    if (target.noteEvent(method, params)) this.client.onEvent(target.clientId, method, params);
+  private emit(target: TabTarget, event: CdpEvent): void {
+    if (target.noteEvent(event)) this.client.onEvent(target.clientId, event.method, event.params);
   }
 
   private request({ browserId }: TabTarget, method: string, params: CdpFields): Promise<CdpFields> {
@@ -187,8 +195,4 @@ export class AttachedTab {
     const command = { method, params: named ? { ...params, sessionId: named.browserId } : params };
     return this.link.request('cdp.send', { tabId: this.tabId, sessionId: browserId, ...command }, { ms: COMMAND_MS });
   }
-}
-
-function isDetachment(error: unknown): boolean {
-  return hasCode(error, 'no_tab') || CUT_OFF.test(messageOf(error)) || NOT_SENT.test(messageOf(error));
 }

@@ -1,8 +1,8 @@
-import type { CdpFields } from '../protocol/requests/cdp.ts';
+import type { CdpEvent } from '../protocol/requests/cdp.ts';
 
-/** Losing the debugger this soon, this often and with no input to cause it means that a frame is being put back. */
+/** Losing the debugger this soon and this often, with no new call or input to cause it, means that a frame is being put back. */
 const SOON_MS = 1000;
-const OFTEN = 5;
+const OFTEN = 12;
 
 const SHOWN_IN_BROWSER = /^(?:https?|about|data|blob|javascript|file|filesystem|chrome(?:-\w+)?):/i;
 
@@ -13,9 +13,9 @@ export class PageHealth {
   /** It has followed a link such as `zoommtg:`. The browser then asks the person, and ignores input meanwhile. */
   calledProgram = false;
   inputs = 0;
-  /** Input events that were on their way when the debugger was taken off. They are never sent twice. */
+  /** Mouse events that were on their way when the debugger was taken off. They are never sent twice. */
   doubtfulInputs = 0;
-  private reattached = { at: Number.NEGATIVE_INFINITY, inputs: 0, inARow: 0 };
+  private reattached = { at: Number.NEGATIVE_INFINITY, inARow: 0 };
 
   constructor(private readonly mainFrameId: string) {}
 
@@ -23,23 +23,38 @@ export class PageHealth {
     return this.followsLast && this.reattached.inARow >= OFTEN;
   }
 
-  noteEvent(method: string, { frameId, frame, url }: CdpFields): void {
-    if (/^Page\.frame(?:RequestedNavigation|StartedNavigating)$/.test(method) && url) {
-      this.calledProgram ||= !SHOWN_IN_BROWSER.test(String(url));
+  noteEvent({ method, params }: CdpEvent): void {
+    if (method === 'Page.frameRequestedNavigation' || method === 'Page.frameStartedNavigating') {
+      this.calledProgram ||= params.url !== '' && !SHOWN_IN_BROWSER.test(params.url);
     }
-    if ((frameId ?? (frame as { id?: string } | undefined)?.id) !== this.mainFrameId) return;
-    if (method === 'Page.frameStartedNavigating') this.isLoading = true;
-    else if (/^Page\.(?:frameNavigated|frameStoppedLoading|navigatedWithinDocument)$/.test(method))
-      this.isLoading = false;
+    if (method === 'Page.frameStartedNavigating') this.noteLoading(params.frameId, true);
+    else if (method === 'Page.frameNavigated') this.noteLoading(params.frame.id, false);
+    else if (method === 'Page.frameStoppedLoading' || method === 'Page.navigatedWithinDocument') {
+      this.noteLoading(params.frameId, false);
+    }
+  }
+
+  noteInput(): void {
+    this.inputs++;
+    this.noteProgress();
+  }
+
+  /** A menu may open once more for each input and each call. */
+  noteProgress(): void {
+    this.reattached.inARow = 0;
   }
 
   noteReattached(): void {
     this.isLoading = false;
     const inARow = this.followsLast ? this.reattached.inARow + 1 : 1;
-    this.reattached = { at: performance.now(), inputs: this.inputs, inARow };
+    this.reattached = { at: performance.now(), inARow };
+  }
+
+  private noteLoading(frameId: string, isLoading: boolean): void {
+    if (frameId === this.mainFrameId) this.isLoading = isLoading;
   }
 
   private get followsLast(): boolean {
-    return performance.now() - this.reattached.at < SOON_MS && this.inputs === this.reattached.inputs;
+    return performance.now() - this.reattached.at < SOON_MS;
   }
 }

@@ -1,4 +1,4 @@
-import { BridgeError, type ErrorCode } from './errors.ts';
+import { BridgeError, type ErrorCode, hasCode, messageOf } from './errors.ts';
 
 const REFUSALS: ErrorCode[] = ['blocked_origin', 'not_permitted', 'denied', 'paused', 'stopped', 'expired', 'revoked'];
 
@@ -9,6 +9,17 @@ export function isRefusal(error: BridgeError | undefined): boolean {
 
 /** The errors that the guard and the bridge both raise, so that an agent reads the same words from either. */
 
+/** Chromium's words for a command that the page may have run, and for two that it never got. */
+export const CUT_OFF = /^Detached while handling command/;
+export const NOT_ATTACHED = /^Debugger is not attached/;
+export const FORBIDDEN_FRAME = /^Cannot (?:access|attach to this target)/;
+
+/** Whether a command failed only because the debugger was off its tab. */
+export function isDetachment(error: unknown): boolean {
+  const words = messageOf(error);
+  return hasCode(error, 'no_tab') || [CUT_OFF, NOT_ATTACHED, FORBIDDEN_FRAME].some((kind) => kind.test(words));
+}
+
 export function pageCrashed(): BridgeError {
   return new BridgeError('tab_crashed', 'The page has crashed.', 'Navigate to load a page again.');
 }
@@ -16,7 +27,7 @@ export function pageCrashed(): BridgeError {
 export function keepsItsFrame(): BridgeError {
   return new BridgeError(
     'tab_busy',
-    'Another extension, such as a password manager, keeps its frame in that tab, and the browser lets nothing drive the tab meanwhile.',
+    'Another extension, such as a password manager, keeps its frame in that tab, and the browser lets nothing drive the tab meanwhile. A call that was under way may have acted.',
     "Ask the person to switch that extension's menu off for this site, or navigate elsewhere.",
   );
 }
