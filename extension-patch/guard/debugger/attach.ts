@@ -2,6 +2,7 @@ import { pollUntil, within } from '../../../lib/async/waiting.ts';
 import { blockedOrigin } from '../../../lib/policy/origins.ts';
 import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
 import { EXTENSION_ORIGIN } from '../../../lib/protocol/extension.ts';
+import { isDetachment } from '../../../lib/protocol/refusals.ts';
 import type { TargetInfo } from '../../../lib/protocol/requests/tabs.ts';
 import { writeRules } from '../origins/blocking.ts';
 import { type HeldTab, noSuchTab, type Session } from '../session.ts';
@@ -39,7 +40,8 @@ export async function attachTab(session: Session, tabId: number): Promise<Target
     return await attachment.begin();
   } catch (error) {
     await held.attachment?.detach();
-    if (held.held === 'borrowed') await releaseTab(session, tabId, 'released');
+    // A foreign frame can arrive at any moment, and the bridge then asks again.
+    if (held.held === 'borrowed' && !isDetachment(error)) await releaseTab(session, tabId, 'released');
     throw error;
   }
 }

@@ -1,9 +1,11 @@
-import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
+import { noting } from '../../../lib/async/catching.ts';
+import { BridgeError } from '../../../lib/protocol/errors.ts';
 import { pageCrashed } from '../../../lib/protocol/refusals.ts';
 import type { CdpFields } from '../../../lib/protocol/requests/cdp.ts';
 import { holderOf } from '../session.ts';
 import { noteInput } from '../sharing/window-focus.ts';
 import { sendToTab } from './commands.ts';
+import { awaitsFocus, keepFramesAside, releaseFrames } from './foreign-frames.ts';
 import { prepareToSilence, silenceLeavePrompt } from './leave-prompt.ts';
 
 /** Calls come in bursts, and starting a screencast costs a frame. */
@@ -32,6 +34,7 @@ export function restOnActivation(): void {
   chrome.tabs.onActivated.addListener(({ tabId }) => {
     byTab.get(tabId)?.rest();
     byTab.get(tabId)?.setSilent(false);
+    if (!byTab.get(tabId)?.isWorking) releaseFrames(tabId);
   });
 }
 
@@ -43,6 +46,8 @@ export class BackgroundWork {
   private silent = false;
   /** Resizing a page that has crashed brings down the whole browser. */
   private crashed = false;
+  /** The next call answers a file chooser, which it cannot if a frame has thrown the debugger off meanwhile. */
+  private isChoosing = false;
   private timers: ReturnType<typeof setTimeout>[] = [];
   /** The frames, by session id, whose file chooser the client has asked to handle. */
   private readonly choosers = new Set<string | undefined>();
@@ -54,6 +59,7 @@ export class BackgroundWork {
   begin(): void {
     byTab.set(this.tabId, this);
     if (this.held === 'own') prepareToSilence(this.tabId);
+    if (awaitsFocus(this.tabId)) this.giveFocus();
     this.emulations.set('Emulation.setFocusEmulationEnabled', { enabled: true });
     this.emulate();
   }
@@ -65,9 +71,12 @@ export class BackgroundWork {
     // After each call, which may have brought a new document, and before the first.
     if (!working || !this.silent) this.setSilent(true);
     if (!working) {
+      releaseFrames(this.tabId, { onlyInFront: this.held === 'own', ...(this.isChoosing && { afterMs: REST_MS }) });
       this.timers = [setTimeout(() => this.setCasting(false), LINGER_MS), setTimeout(() => this.rest(), REST_MS)];
       return;
     }
+    this.isChoosing = false;
+    keepFramesAside(this.tabId);
     if (this.resting) this.emulate();
     this.setCasting(true);
   }
@@ -106,6 +115,7 @@ export class BackgroundWork {
   /** Gives whether the event is ours and must not be forwarded. */
   consumes(method: string, params: CdpFields, sessionId: string | undefined): boolean {
     if (!sessionId && method.startsWith('Inspector.target')) this.crashed = method === 'Inspector.targetCrashed';
+    if (method === 'Page.fileChooserOpened') this.isChoosing = true;
     if (method === 'Target.detachedFromTarget') this.choosers.delete(String(params.sessionId));
     if (method === 'Page.screencastFrame')
       this.send('Page.screencastFrameAck', { sessionId: params.sessionId }, sessionId);
@@ -113,6 +123,7 @@ export class BackgroundWork {
   }
 
   end(): void {
+    releaseFrames(this.tabId);
     this.setSilent(false);
     for (const timer of this.timers) clearTimeout(timer);
     if (byTab.get(this.tabId) === this) byTab.delete(this.tabId);
@@ -135,6 +146,17 @@ export class BackgroundWork {
     for (const command of this.emulations) this.send(...command);
   }
 
+  /**
+   * Emulated focus comes and goes with the debugger. A menu that opens on focus would throw the debugger off each time
+   * that it is put back. The focus that comes with input stays, even if the tab ignores the input itself.
+   */
+  private giveFocus(): void {
+    noteInput(this.tabId);
+    this.send('Input.setIgnoreInputEvents', { ignore: true });
+    this.send('Input.dispatchKeyEvent', { type: 'keyUp' });
+    this.send('Input.setIgnoreInputEvents', { ignore: false });
+  }
+
   /** A tab that nobody sees draws no frames, and clicks wait for them. A tiny screencast counts as being seen. */
   private setCasting(casting: boolean): void {
     if (casting === this.casting) return;
@@ -150,6 +172,6 @@ export class BackgroundWork {
 
   /** Commands run in the order sent, so none of these needs waiting for, which a hung tab would make endless. */
   private send(method: string, params: CdpFields = {}, sessionId?: string): void {
-    sendToTab({ tabId: this.tabId, ...(sessionId && { sessionId }) }, method, params).catch(alreadyGone);
+    sendToTab({ tabId: this.tabId, ...(sessionId && { sessionId }) }, method, params).catch(noting(method));
   }
 }

@@ -1,20 +1,31 @@
+import { ignoring, isKind, noting } from '../../../lib/async/catching.ts';
 import { sleep, within } from '../../../lib/async/waiting.ts';
-import { alreadyGone, BridgeError, messageOf } from '../../../lib/protocol/errors.ts';
-import { keepsItsFrame } from '../../../lib/protocol/refusals.ts';
+import { BridgeError, messageOf } from '../../../lib/protocol/errors.ts';
+import { FORBIDDEN_FRAME, keepsItsFrame, NOT_ATTACHED } from '../../../lib/protocol/refusals.ts';
 import { attachDebugger, detachDebugger, isHeldByOtherClient } from '../other-clients.ts';
+import { bringFramesBack, type FramesReport, setFramesAside } from './frames-aside.ts';
 
-/** Chromium keeps an extension's debugger off a tab that holds another extension's frame, or one on an unknown scheme. */
+/**
+ * Chromium keeps an extension's debugger off a tab that holds another extension's frame, or one on an unknown scheme.
+ * Such frames are set aside while a session needs the tab, and come back for the person.
+ */
 
-const FORBIDDEN_FRAME = /^Cannot (?:access|attach to this target)/;
 const ATTEMPTS = 6;
 const PAUSE_MS = 20;
 const CLEAR_MS = 5000;
+/** Time for the call that needs the tab to begin. */
+const UNCLAIMED_MS = 2000;
+/** Time for the next step of a batch to begin. */
+const AFTER_CALL_MS = 200;
 
-/** Attaches the debugger, first taking out such frames if they are in its way. */
+/** The tabs whose frames may be aside, each with the timer that brings them back. */
+const cleared = new Map<number, { awaitsFocus: boolean; timer?: ReturnType<typeof setTimeout> }>();
+
+/** Attaches the debugger, first setting such frames aside if they are in its way. */
 export async function attachPastForeignFrames(tabId: number): Promise<void> {
   const attach = async () => {
     // An earlier attachment is still there if such a frame kept it from being taken off.
-    await detachDebugger({ tabId }).catch(alreadyGone);
+    await detachDebugger({ tabId }).catch(ignoring(NOT_ATTACHED));
     await attachDebugger({ tabId }, '1.3');
   };
   await attachDebugger({ tabId }, '1.3')
@@ -24,15 +35,38 @@ export async function attachPastForeignFrames(tabId: number): Promise<void> {
 
 /** A frame that arrives just after the debugger does not throw it off, and then even detaching is refused. */
 export async function detachPastForeignFrames(tabId: number): Promise<void> {
-  await pastForeignFrames(tabId, () => detachDebugger({ tabId })).catch(alreadyGone);
+  await pastForeignFrames(tabId, () => detachDebugger({ tabId })).catch(noting('detaching the debugger'));
 }
 
-export async function clearForeignFrames(tabId: number, unlabelled = false): Promise<void> {
-  const onTimeout = () => new BridgeError('tab_unresponsive', 'That tab does not answer.', 'Open a new tab.');
-  const injection = { target: { tabId, allFrames: true }, injectImmediately: true, func: clearFrames };
-  await within({ ms: CLEAR_MS, onTimeout }, () =>
-    chrome.scripting.executeScript({ ...injection, args: [unlabelled] as [boolean] }).catch(alreadyGone),
-  );
+/** Throws if their owner puts them back each time. */
+export async function clearForeignFrames(tabId: number, byForce = false): Promise<void> {
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    const reports = await setAside(tabId, byForce || attempt > ATTEMPTS / 2);
+    if (!reports.some(({ returned }) => returned)) return;
+  }
+  throw keepsItsFrame();
+}
+
+/** Whether the page, when it was last cleared, had an active element and no focus. */
+export function awaitsFocus(tabId: number): boolean {
+  return cleared.get(tabId)?.awaitsFocus ?? false;
+}
+
+export function keepFramesAside(tabId: number): void {
+  clearTimeout(cleared.get(tabId)?.timer);
+}
+
+/** With `onlyInFront`, a tab that the person is not looking at is left as it is, and so keeps its debugger. */
+export function releaseFrames(tabId: number, { onlyInFront = false, afterMs = AFTER_CALL_MS } = {}): void {
+  const entry = cleared.get(tabId);
+  if (!entry) return;
+  const release = async () => {
+    if (onlyInFront && !(await chrome.tabs.get(tabId)).active) return;
+    cleared.delete(tabId);
+    await chrome.scripting.executeScript({ ...inEveryFrame(tabId), func: bringFramesBack });
+  };
+  clearTimeout(entry.timer);
+  entry.timer = setTimeout(() => release().catch(noting("bringing back another extension's frames")), afterMs);
 }
 
 async function pastForeignFrames(tabId: number, act: () => Promise<void>): Promise<void> {
@@ -40,28 +74,33 @@ async function pastForeignFrames(tabId: number, act: () => Promise<void>): Promi
     try {
       return await act();
     } catch (error) {
-      if (!FORBIDDEN_FRAME.test(messageOf(error)) || attempt === ATTEMPTS) throw error;
+      if (!isKind(error, FORBIDDEN_FRAME) || attempt === ATTEMPTS) throw error;
     }
     await clearForeignFrames(tabId, attempt > ATTEMPTS / 2);
     await sleep(PAUSE_MS * (attempt - 1));
   }
 }
 
-/** Runs in the page. `unlabelled` includes the frames that were sent elsewhere by script, and so name no source. */
-function clearFrames(unlabelled: boolean): void {
-  const roots: ParentNode[] = [document];
-  for (const root of roots) {
-    for (const element of root.querySelectorAll('*')) {
-      const shadow = element instanceof HTMLElement && chrome.dom.openOrClosedShadowRoot(element);
-      if (shadow) roots.push(shadow);
-      if (!(element instanceof HTMLIFrameElement)) continue;
-      const isUnlabelled =
-        !element.src && !element.srcdoc && !element.contentDocument && !element.hasAttribute('sandbox');
-      if (element.src.startsWith('chrome-extension:') || (unlabelled && isUnlabelled)) element.remove();
-      // This one is the page's own, and its scripts expect the element to stay.
-      else if (!/^(?:$|(?:https?|about|data|blob|javascript):)/.test(element.src)) element.src = 'about:blank';
-    }
+async function setAside(tabId: number, byForce: boolean): Promise<FramesReport[]> {
+  const onTimeout = () => new BridgeError('tab_unresponsive', 'That tab does not answer.', 'Open a new tab.');
+  let reports: FramesReport[] = [];
+  keepFramesAside(tabId);
+  try {
+    const injection = { ...inEveryFrame(tabId), func: setFramesAside, args: [byForce] as [boolean] };
+    // Where no script may run, the attempt to attach says why.
+    const run = () => chrome.scripting.executeScript(injection).catch(noting('looking for foreign frames'));
+    const answers = await within({ ms: CLEAR_MS, onTimeout }, run);
+    reports = (answers ?? []).flatMap(({ result }) => result ?? []);
+    return reports;
+  } finally {
+    keepFramesAside(tabId);
+    cleared.set(tabId, { awaitsFocus: reports.some((report) => report.awaitsFocus) });
+    releaseFrames(tabId, { afterMs: UNCLAIMED_MS });
   }
+}
+
+function inEveryFrame(tabId: number) {
+  return { target: { tabId, allFrames: true }, injectImmediately: true };
 }
 
 function cannotAttach(reason: string): BridgeError {

@@ -1,3 +1,4 @@
+import { noting } from '../../async/catching.ts';
 import { untilAborted } from '../../async/waiting.ts';
 import type { Link } from '../../link/link.ts';
 import type { PageView } from '../../playwright/page-view.ts';
@@ -47,9 +48,15 @@ export class TabRecovery {
     const watch = this.watchOf(view);
     const { health } = watch.tab;
     const { inputs, doubtfulInputs } = health;
+    const workAndRecover = async () => {
+      const done = await work();
+      // Otherwise chance would decide whether this call or the next one hears of a frame that will not go.
+      await watch.tab.ready().catch(noting('putting the debugger back'));
+      return done;
+    };
     const result = await watch.run(
       call.signal,
-      work,
+      workAndRecover,
       call.navigates ? this.session.options.navigationTimeoutMs : undefined,
     );
     if (view.tab.page.isClosed()) return result;

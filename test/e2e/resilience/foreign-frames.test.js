@@ -54,16 +54,11 @@ test('refs in a frame of another site survive too, and so does the size of the p
   expect(await evaluate(agent, '[innerWidth, document.querySelector("output").value]')).toContain('is 700,1');
 });
 
-test('a frame that keeps coming back is named as the cause, and the agent can go elsewhere', async () => {
+test('a frame that is put back whenever it is removed does not keep the agent out', async () => {
   const agent = await desk.agent();
   const page = await agent.call('navigate', { url: desk.site.url('/stubborn') });
-  // A call may slip in between two of the frame's returns.
-  const clickAndLook = async () => {
-    const click = await agent.try('click', { target: refOf(page, '"user"') });
-    return `${click.text}\n${(await agent.try('snapshot')).text}`;
-  };
-  await expect.poll(clickAndLook).toMatch(/tab_busy: .*password manager/);
-  expect(await agent.call('navigate', { url: desk.site.url('/elsewhere') })).toContain('app.localhost/elsewhere');
+  await agent.call('type', { target: refOf(page, '"user"'), text: 'ann' });
+  expect(await evaluate(agent, 'document.querySelector("input").value')).toContain('is ann');
 });
 
 test('the menu stays open for the person in a borrowed tab, until the agent needs that tab again', async () => {

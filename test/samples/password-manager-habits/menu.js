@@ -1,0 +1,1 @@
+addEventListener('message', ({ source }) => source.postMessage('the menu works', '*'));
