@@ -27,6 +27,8 @@ type PositionalValues<P> = {
 export interface CommandContext {
   /** Read on first use, so that a command can report broken settings itself. */
   readonly settings: Settings;
+  /** Every command, for one that runs others. */
+  commands: readonly Command[];
   /** The grant that `serve` confines this call to. */
   grant: string | null;
   /** Whether `--host` on another machine sent the command. */

@@ -3,7 +3,7 @@ import { VERSION } from '../system/package.ts';
 import type { CommandContext } from './command.ts';
 import { COMMANDS } from './commands/index.ts';
 import { helpFor } from './help.ts';
-import { parseInvocation } from './parse.ts';
+import { hasFlag, parseInvocation } from './parse.ts';
 import { print } from './print.ts';
 
 type Origin = Pick<CommandContext, 'hasCaller' | 'signal'>;
@@ -26,11 +26,6 @@ export async function dispatch(words: readonly string[], origin: Origin): Promis
   return (await command.run(args, context)) ?? 0;
 }
 
-/** Words after `--` belong to the command, whatever they look like. */
-export function hasFlag(words: readonly string[], flag: string): boolean {
-  return words.slice(0, words.includes('--') ? words.indexOf('--') : undefined).includes(flag);
-}
-
 function contextFor(origin: Origin): CommandContext {
   let settings: Settings | undefined;
   return {
@@ -38,6 +33,7 @@ function contextFor(origin: Origin): CommandContext {
       settings ??= loadSettings();
       return settings;
     },
+    commands: COMMANDS,
     grant: null,
     ...origin,
   };

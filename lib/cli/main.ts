@@ -1,9 +1,10 @@
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { answerCaller, isFromCaller } from './answer-caller.ts';
 import { COMMANDS } from './commands/index.ts';
-import { dispatch, hasFlag } from './dispatch.ts';
+import { dispatch } from './dispatch.ts';
 import { splitHostFlags } from './host-flags.ts';
 import { dispatchOverSsh } from './over-ssh.ts';
+import { hasFlag } from './parse.ts';
 import { warn } from './print.ts';
 import { beVerbose, showStackIfVerbose } from './verbose.ts';
 

@@ -100,3 +100,8 @@ function unknownCommand(commands: readonly Command[], word: string | undefined):
   const cause = word === undefined ? 'No command was given.' : `${JSON.stringify(word)} is not a command.`;
   return new BridgeError('bad_usage', cause, 'Run browser-bridge --help to see the commands.');
 }
+
+/** Words after `--` belong to the command, whatever they look like. */
+export function hasFlag(words: readonly string[], flag: string): boolean {
+  return words.slice(0, words.includes('--') ? words.indexOf('--') : undefined).includes(flag);
+}

@@ -7,15 +7,13 @@ import { catchUpStoppedGrant } from '../sessions/decisions.ts';
 import { VERSION } from '../system/package.ts';
 import { answerCaller, isFromCaller } from './answer-caller.ts';
 import type { Command, CommandContext } from './command.ts';
-import { COMMANDS } from './commands/index.ts';
-import { hasFlag } from './dispatch.ts';
 import { helpFor } from './help.ts';
-import { findCommand, type Invocation, parseInvocation } from './parse.ts';
+import { findCommand, hasFlag, type Invocation, parseInvocation } from './parse.ts';
 import { print } from './print.ts';
 import { beVerbose } from './verbose.ts';
 
 /** Runs what an SSH caller asked for, if its grant allows that, and logs it either way. */
-export async function serve(grant: string, { settings, signal }: CommandContext): Promise<number> {
+export async function serve(grant: string, { settings, commands, signal }: CommandContext): Promise<number> {
   const log = openActivityLog(settings);
   const entry = { session: null, grant, caller: callerOf(settings.env), tool: 'serve' };
   let words: string[] = [];
@@ -26,7 +24,7 @@ export async function serve(grant: string, { settings, signal }: CommandContext)
     const isVerbose = hasFlag(words, '--verbose');
     if (words[0] === '--verbose') words.shift();
     // Arguments can hold typed text, so only the name of a known command is logged.
-    entry.tool = findCommand(COMMANDS, words)?.name ?? entry.tool;
+    entry.tool = findCommand(commands, words)?.name ?? entry.tool;
     await catchUpStoppedGrant(settings, grant);
     const access = openAccess(settings, grant).current();
     if (words[0] === '--version') {
@@ -34,15 +32,15 @@ export async function serve(grant: string, { settings, signal }: CommandContext)
       return 0;
     }
     if (hasFlag(words, '--help') || hasFlag(words, '-h')) {
-      print(await helpFor(commandsUnder(access), words));
+      print(await helpFor(commandsUnder(commands, access), words));
       return 0;
     }
-    const { command, args } = admit(words, access);
+    const { command, args } = admit(commands, words, access);
     isAdmitted = true;
     // Not sooner: what fails before this point is about the person's machine, and not about the caller's command.
     if (isVerbose) beVerbose();
     log.record({ ...entry, event: 'call' });
-    return (await command.run(args, { settings, grant, hasCaller: isFromCaller(sent), signal })) ?? 0;
+    return (await command.run(args, { settings, commands, grant, hasCaller: isFromCaller(sent), signal })) ?? 0;
   } catch (thrown) {
     const { code, exitStatus, message } = toBridgeError(thrown);
     const isForbidden = exitStatus === EXIT_STATUS.not_permitted;
@@ -58,10 +56,10 @@ export async function serve(grant: string, { settings, signal }: CommandContext)
   }
 }
 
-function admit(words: string[], access: Access): Invocation {
-  const command = findCommand(COMMANDS, words);
+function admit(commands: readonly Command[], words: string[], access: Access): Invocation {
+  const command = findCommand(commands, words);
   if (!command || command.underGrant === 'never') {
-    const names = commandsUnder(access).map(({ name }) => name);
+    const names = commandsUnder(commands, access).map(({ name }) => name);
     const cause = `The grant "${access.grant}" does not run ${command?.name ?? 'that command'}.`;
     throw new BridgeError('not_permitted', cause, `It runs: ${names.join(', ')}.`);
   }
@@ -88,6 +86,6 @@ function withoutArguments(message: string, words: string[]): string {
   );
 }
 
-function commandsUnder({ permissions }: Access): Command[] {
-  return COMMANDS.filter(({ underGrant }) => underGrant === 'always' || permissions.some((one) => one === underGrant));
+function commandsUnder(commands: readonly Command[], { permissions }: Access): Command[] {
+  return commands.filter(({ underGrant }) => underGrant === 'always' || permissions.some((one) => one === underGrant));
 }
