@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../../lib/config/settings.ts';
 import { BridgeError, messageOf } from '../../lib/protocol/errors.ts';
 import { EXTENSION_ID } from '../../lib/protocol/extension.ts';
+import { extensionIdOf } from '../../lib/system/extension-id.ts';
 import { decodeText } from '../../lib/system/text-file.ts';
 import type { Manifest } from './manifest.ts';
 import { replaceFolder } from './replace-folder.ts';
@@ -28,7 +28,8 @@ export function readUpstreamManifest(folder: string): Manifest {
   } catch (error) {
     throw refuse(`its manifest.json cannot be read (${messageOf(error)})`);
   }
-  if (typeof manifest?.key !== 'string' || idOf(manifest.key) !== EXTENSION_ID) throw refuse('it has another id');
+  if (typeof manifest?.key !== 'string' || extensionIdOf(manifest.key) !== EXTENSION_ID)
+    throw refuse('it has another id');
   if (existsSync(join(folder, 'bridge'))) throw refuse('it is a build of browser-bridge');
   const { version, background, permissions = [] } = manifest;
   if (!/^\d+(\.\d+)*$/.test(String(version)) || !Array.isArray(permissions)) throw refuse('its manifest is not valid');
@@ -72,10 +73,4 @@ export function copyUpstream(folder: string, draft: string): void {
 
 function keptFolder(settings: Settings): string {
   return join(settings.dataDir, 'upstream-extension');
-}
-
-/** An id is the first 128 bits of the key's SHA-256, in hexadecimal written with the letters a to p. */
-function idOf(key: string): string {
-  const hex = createHash('sha256').update(Buffer.from(key, 'base64')).digest('hex').slice(0, 32);
-  return hex.replace(/./g, (digit) => String.fromCharCode(97 + Number.parseInt(digit, 16)));
 }

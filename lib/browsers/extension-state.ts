@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { BridgeError } from '../protocol/errors.ts';
 import { BUILD_FILE, EXTENSION_ID } from '../protocol/extension.ts';
+import { extensionIdOf } from '../system/extension-id.ts';
 import type { BrowserProcess, Profile } from './browser.ts';
 import { readBrowserJson, textAt, valueAt } from './browser-files.ts';
 import { pathsInFlag } from './command-line.ts';
@@ -79,8 +79,7 @@ function folderInCommandLine(commandLine: string): string | undefined {
 function idOf(folder: string): string | undefined {
   try {
     const key = textAt(readBrowserJson(join(folder, 'manifest.json')), 'key');
-    const hash = key && createHash('sha256').update(key, 'base64').digest('hex').slice(0, 32);
-    return hash?.replace(/./g, (digit) => String.fromCharCode(97 + Number.parseInt(digit, 16)));
+    return key ? extensionIdOf(key) : undefined;
   } catch (error) {
     // Someone else's extension, with comments in its manifest.
     if (error instanceof BridgeError) return undefined;

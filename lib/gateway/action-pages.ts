@@ -18,14 +18,7 @@ export class ActionPages {
     return {
       navigate: (url) => this.run(tabId, () => runPlaywrightTool('browser_navigate', { url }, call)),
       click: (target) => this.run(tabId, () => runPlaywrightTool('browser_click', { target }, call)),
-      evaluate: (expression) =>
-        this.valueOf(tabId, async ({ view: { tab } }) => {
-          let value: unknown;
-          await tab.waitForCompletion(async () => {
-            value = await tab.page.evaluate(expression);
-          });
-          return asJson(value);
-        }),
+      evaluate: (expression) => this.valueOf(tabId, async ({ view }) => asJson(await view.evaluate(expression))),
       send: (method, params) =>
         this.valueOf(tabId, ({ connection }) => connection.guard.link.request('cdp.send', { tabId, method, params })),
     };
@@ -35,7 +28,7 @@ export class ActionPages {
     let value: T | undefined;
     await this.run(tabId, () =>
       inPage(this.call, async (tab) => {
-        requireNoModal(tab.view.tab);
+        requireNoModal(tab.view);
         value = await work(tab);
         return { parts: [] };
       }),

@@ -1,4 +1,4 @@
-import type { FileOutput } from '../playwright/collector.ts';
+import type { FileOutput } from '../playwright/page-view.ts';
 import type { BridgeError } from '../protocol/errors.ts';
 
 /** Playwright MCP's result sections, in its order. */

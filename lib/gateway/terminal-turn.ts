@@ -1,5 +1,5 @@
-import type { Page } from 'playwright-core';
 import { noting } from '../async/catching.ts';
+import type { PageView } from '../playwright/page-view.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
 import type { Connection } from './tabs/connection.ts';
 import { requireNoModal } from './tabs/own-page-work.ts';
@@ -16,7 +16,7 @@ export interface Turn {
 export async function inTurn<T>(
   connection: Connection,
   { tabId, requestId, waitMs, signals }: Turn,
-  work: (page: Page, signal: AbortSignal) => Promise<T>,
+  work: (page: PageView, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const { link } = connection.guard;
   const cancelling = new AbortController();
@@ -33,13 +33,13 @@ export async function inTurn<T>(
       const cause = `The terminal was busy with another command for ${waitMs} ms, so this one was not run.`;
       throw new BridgeError('timed_out', cause, 'Try again with a longer timeout, or cancel the other.');
     });
-    const { tab } = await connection.pages.view(tabId, signal);
-    requireNoModal(tab);
+    const view = await connection.pages.view(tabId, signal);
+    requireNoModal(view);
     setWorking(true);
     // An aborted call is answered at once, and the next may be at work in this tab before the command has stopped.
     const stopWorking = () => setWorking(false);
     signal.addEventListener('abort', stopWorking);
-    return await work(tab.page, signal).finally(() => {
+    return await work(view, signal).finally(() => {
       signal.removeEventListener('abort', stopWorking);
       if (!signal.aborted) stopWorking();
     });

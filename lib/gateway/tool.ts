@@ -1,10 +1,8 @@
 import * as z from 'zod';
-import type { ToolSchema } from '../playwright/tool-schemas.ts';
+import { invalidArguments, type ToolSchema } from '../playwright/tool-schemas.ts';
 import type { Permission } from '../policy/access.ts';
-import { BridgeError } from '../protocol/errors.ts';
 import type { Approval } from '../sessions/person.ts';
 import type { Session } from '../sessions/session.ts';
-import { describeProblem } from '../system/stored-data.ts';
 import type { Capability } from './options.ts';
 import type { Outcome } from './outcome.ts';
 import type { ToolContext } from './tool-context.ts';
@@ -78,8 +76,7 @@ export function defineTool<Input extends z.ZodObject>({
 export function parseArgs<Input extends z.ZodObject>(name: string, input: Input, args: Args): z.infer<Input> {
   const parsed = input.safeParse(args);
   if (parsed.success) return parsed.data;
-  const cause = `Invalid arguments for ${name}: ${describeProblem(parsed.error)}`;
-  throw new BridgeError('bad_usage', cause, "Correct them against the tool's input schema.");
+  throw invalidArguments(name, parsed.error);
 }
 
 export function effectOf(tool: ToolRules, args: Args): 'reads' | 'changes' {

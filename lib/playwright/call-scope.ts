@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { noting } from '../async/catching.ts';
 import type { AttachedTab } from '../debugger/attached-tab.ts';
-import { alreadyGone } from '../protocol/errors.ts';
+import type { ServerRequest } from './internals.ts';
 
 /** Playwright's requests to its own server that only look, and so can be made again. */
 const LOOKS = new Set(['ariaSnapshot', 'querySelector', 'resolveSelector', 'screenshot', 'title']);
@@ -11,10 +12,7 @@ interface Scope {
   tab: AttachedTab;
 }
 
-type Send = (owner: object, method: string, params: object, options: { signal?: AbortSignal }) => Promise<unknown>;
-
 const scopes = new AsyncLocalStorage<Scope | undefined>();
-const scoped = new WeakSet<object>();
 
 /**
  * Playwright MCP's tools ignore their signal: a cancelled click goes on waiting for its element, and would land during
@@ -24,25 +22,33 @@ export function inCallScope<T>(scope: Scope, work: () => Promise<T>): Promise<T>
   return scopes.run(scope, work);
 }
 
-/** Every request of Playwright's client passes through this one method of its connection. */
-export function followCallScopes(browserContext: object): void {
-  const connection = (browserContext as { _connection: { sendMessageToServer: Send } })._connection;
-  if (scoped.has(connection)) return;
-  scoped.add(connection);
-  const send = connection.sendMessageToServer.bind(connection);
-  connection.sendMessageToServer = async (owner, method, params, options) => {
-    const scope = scopes.getStore();
-    if (!scope || method === 'dispose' || method === '__waitInfo__') return send(owner, method, params, options);
-    const signal = options.signal ?? scope.signal;
-    for (let attempt = 1; ; attempt++) {
-      if (LOOKS.has(method)) await scope.tab.ready().catch(alreadyGone);
-      const { recoveries } = scope.tab;
-      try {
-        // The page's events, which this request may set off, belong to no call.
-        return await scopes.run(undefined, () => send(owner, method, params, { ...options, signal }));
-      } catch (error) {
-        if (!LOOKS.has(method) || scope.tab.recoveries === recoveries || attempt === ATTEMPTS) throw error;
-      }
+/** Sends one request of Playwright's client under the signal of the call that it belongs to. */
+export async function sendInScope({ method, signal, send }: ServerRequest): Promise<unknown> {
+  const scope = scopes.getStore();
+  if (!scope) return send(signal);
+  for (let attempt = 1; ; attempt++) {
+    // A tab that cannot be had back ends the call through its signal, or fails the request as a closed page.
+    if (LOOKS.has(method)) await scope.tab.ready().catch(noting('putting the debugger back'));
+    const { recoveries } = scope.tab;
+    try {
+      // The page's events, which this request may set off, belong to no call.
+      return await scopes.run(undefined, () => send(signal ?? scope.signal));
+    } catch (error) {
+      if (!LOOKS.has(method) || scope.tab.recoveries === recoveries || attempt === ATTEMPTS) throw error;
     }
-  };
+  }
+}
+
+/** Playwright reports a look-up that lost the debugger as a ref that is gone. Nothing has acted yet, so it may repeat. */
+export async function againAfterRecovery<T>(tab: AttachedTab, lookUp: () => Promise<T>): Promise<T> {
+  for (;;) {
+    const before = tab.recoveries;
+    try {
+      return await lookUp();
+    } catch (error) {
+      // This throws once the debugger has been put back too often.
+      await tab.ready();
+      if (tab.recoveries === before) throw error;
+    }
+  }
 }

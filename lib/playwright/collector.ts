@@ -4,24 +4,8 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Locator } from 'playwright-core';
 import { MASK } from '../policy/masks.ts';
-import type { Response } from './internals.ts';
-
-export interface FileOutput {
-  title: string;
-  name: string;
-  /** Whether the agent chose the name. */
-  named: boolean;
-  data: string | Buffer;
-}
-
-export interface SnapshotRequest {
-  /** An explicit snapshot was asked for; any other follows an action. */
-  explicit: boolean;
-  fileName?: string | undefined;
-  root?: Locator | undefined;
-  depth?: number | undefined;
-  boxes?: boolean | undefined;
-}
+import type { CodeWriter } from './internals.ts';
+import type { FileOutput, SnapshotRequest } from './page-view.ts';
 
 interface FileTemplate {
   prefix: string;
@@ -48,7 +32,7 @@ export class Collector {
   private scratch: string | undefined;
 
   constructor(
-    private readonly code: Response,
+    private readonly code: CodeWriter,
     private readonly pathOfInput: (name: string) => Promise<string>,
     /** What the call types into secret fields, and Playwright would repeat. */
     private readonly secretTexts: readonly string[],
@@ -119,11 +103,6 @@ export class Collector {
       this.results.splice(this.results.indexOf(file.relativeName), 1);
     }
     if (this.scratch) await rm(this.scratch, { recursive: true, force: true });
-  }
-
-  async renderCode(): Promise<{ language: string; text: string } | undefined> {
-    const [section] = await this.code._build();
-    return section && { language: section.codeframe ?? '', text: section.content.join('\n') };
   }
 }
 

@@ -1,28 +1,23 @@
 import { within } from '../async/waiting.ts';
 import { SECRET_PROBE } from '../policy/secret-fields.ts';
 import { BridgeError } from '../protocol/errors.ts';
-import type { PageView } from './page-view.ts';
+import type { McpTab } from './internals.ts';
+import { ignoringPageFailure } from './page-failures.ts';
+import type { Element } from './page-view.ts';
 
 const LOOK_MS = 5000;
 const TEXT_LENGTH = 200;
 
-export interface Element {
-  /** `button "Send"` */
-  description: string;
-  /** What is typed into it is a password, a one-time code or part of a card. */
-  isSecret: boolean;
-}
-
 /** Says what a ref or a selector really names, for a person. It takes no snapshot, which would void the agent's refs. */
-export async function describeElement({ tab }: PageView, target: string): Promise<Element> {
+export async function describeElement(tab: McpTab, target: string): Promise<Element> {
   const notFound = () =>
     new BridgeError(
       'action_failed',
       `${JSON.stringify(target.slice(0, 100))} does not name one element of the page, so nothing was done.`,
       'Take a new snapshot and use a ref from it. If a dialog is open, handle that first.',
     );
-  return within({ ms: LOOK_MS, onTimeout: notFound }, async () => {
-    const { locator } = await tab.targetLocator({ target });
+  const element = await within({ ms: LOOK_MS, onTimeout: notFound }, async () => {
+    const locator = await tab.find(target);
     const [named, text, secrecy] = await Promise.all([
       locator.normalize().then(String),
       locator.textContent(),
@@ -32,7 +27,9 @@ export async function describeElement({ tab }: PageView, target: string): Promis
     const shown = (text ?? '').replace(/\s+/g, ' ').trim().slice(0, TEXT_LENGTH);
     return {
       description: name ? `${role} "${name.replace(/\\(.)/g, '$1')}"` : shown ? `"${shown}" (${named})` : named,
-      isSecret: secrecy === 'true',
+      isSecret: secrecy !== 'false',
     };
-  }).catch(() => Promise.reject(notFound()));
+  }).catch(ignoringPageFailure);
+  if (!element) throw notFound();
+  return element;
 }

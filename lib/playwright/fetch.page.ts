@@ -1,28 +1,17 @@
 // Asks the page's own server for a resource, from the isolated world, where the page has not replaced `fetch`.
-
-export interface Fetched {
-  url: string;
-  status: number;
-  headers: [string, string][];
-  /** Null for a body over the limit. */
-  base64: string | null;
-}
-
-interface Request {
-  url: string;
-  method: string;
-  accept: string;
-  maxBytes: number;
-  ms: number;
-}
+import type { OwnRequest, OwnResponse } from './page-queries.ts';
 
 /** Gives null if there was no answer from this origin. The browser does not tell a script why. */
-export async function fetchOwn({ url, method, accept, maxBytes, ms }: Request): Promise<Fetched | null> {
+export async function fetchOwn({ url, method, accept, maxBytes, ms }: OwnRequest): Promise<OwnResponse | null> {
   const isOwn = (address: string) => new URL(address).origin === location.origin;
   if (!isOwn(url)) return null;
   // In this mode the browser fails a redirect to another origin, and sends nothing there.
   const options = { method, mode: 'same-origin', headers: { accept }, signal: AbortSignal.timeout(ms) } as const;
-  const response = await fetch(url, options).catch(() => null);
+  const response = await fetch(url, options).catch((error) => {
+    // A network failure, and the deadline.
+    if (error instanceof TypeError || error instanceof DOMException) return null;
+    throw error;
+  });
   if (!response || !isOwn(response.url)) return null;
   const headers = [...response.headers];
   return { url: response.url, status: response.status, headers, base64: await bodyOf(response, maxBytes) };

@@ -1,12 +1,82 @@
-import type { SnapshotRequest } from './collector.ts';
-import { letNavigationsDownload } from './downloads.ts';
-import type { ConsoleEntry, Tab } from './internals.ts';
-import type { PageOptions } from './options.ts';
+import type { BridgeError } from '../protocol/errors.ts';
+import type { OwnRequest, OwnResponse, RowQuery } from './page-queries.ts';
 
-const LEVELS: Record<string, number> = { error: 0, assert: 0, warning: 1, info: 2, debug: 3, trace: 3 };
-/** A result shows the latest few; browser_console_messages has them all. */
-const SHOWN_CONSOLE_ENTRIES = 20;
-const CONSOLE_ENTRY_LENGTH = 500;
+/** One attached tab: all that the rest of the bridge sees of a page. None of Playwright's types appear here. */
+export interface PageView {
+  /** How often the tab has gone to another address since it was attached. */
+  readonly navigations: number;
+  url(): string;
+  isClosed(): boolean;
+  /** The dialogs and file choosers that wait for an answer. */
+  modals(): Modal[];
+
+  /** Runs one of Playwright MCP's tools. A failure of the page is part of the answer. */
+  runTool(call: PageCall): Promise<ToolAnswer>;
+  /** What the page has to report after a call, with a snapshot if one is asked for. */
+  look(request: SnapshotRequest | undefined): Promise<PageState>;
+  /** Says what a ref or a selector really names, for a person. */
+  describe(target: string): Promise<Element>;
+  /** The visible text of the target, or else of every frame. */
+  readText(target: string | undefined, signal: AbortSignal): Promise<string>;
+  readRows(target: string | undefined, query: RowQuery): Promise<unknown[]>;
+  /** Gives null if the request failed, or left the page's origin. */
+  fetch(request: OwnRequest): Promise<OwnResponse | null>;
+  /** Answers the file chooser. With no paths, that cancels it. */
+  chooseFiles(paths: string[] | undefined, signal: AbortSignal): Promise<void>;
+  dropFiles(target: string, drop: Drop, signal: AbortSignal): Promise<void>;
+
+  /** These two run script in the page's own world, where nothing is masked. `evaluate` waits for the page to settle. */
+  evaluate(expression: string): Promise<unknown>;
+  frames(): PageFrame[];
+}
+
+export interface Modal {
+  type: 'dialog' | 'fileChooser';
+  description: string;
+  /** The tool that answers it. */
+  clearedBy: { tool: string };
+}
+
+export interface PageCall {
+  tool: string;
+  args: Record<string, unknown>;
+  signal: AbortSignal;
+  /** The real path of a file that the agent names, or a refusal. */
+  pathOfInput(name: string): Promise<string>;
+}
+
+export interface ToolAnswer {
+  results: string[];
+  errors: string[];
+  /** The bridge's own words on what the results leave out. */
+  notes: string[];
+  code: { language: string; text: string } | undefined;
+  files: FileOutput[];
+  images: { data: Buffer; type: string }[];
+  snapshot: SnapshotRequest | undefined;
+}
+
+export interface FileOutput {
+  title: string;
+  name: string;
+  /** Whether the agent chose the name. */
+  named: boolean;
+  data: string | Buffer;
+}
+
+export interface SnapshotRequest {
+  /** An explicit snapshot was asked for; any other follows an action. */
+  explicit: boolean;
+  fileName?: string | undefined;
+  /** The element to start from, where that is not the whole page. */
+  root?: SnapshotRoot | undefined;
+  depth?: number | undefined;
+  boxes?: boolean | undefined;
+}
+
+interface SnapshotRoot {
+  ariaSnapshot(options: { mode: 'ai'; depth: number | undefined; boxes: boolean }): Promise<string>;
+}
 
 export interface PageState {
   url: string;
@@ -17,56 +87,29 @@ export interface PageState {
   snapshot: string | undefined;
   /** Entries since the last look, and how many earlier ones are left out. */
   console: { entries: string[]; omitted: number };
+  /** Why there is no snapshot and no console entry: the page's secret fields could not be masked. */
+  withheld: BridgeError | undefined;
 }
 
-/** One attached tab, and what it has to report after a call. */
-export class PageView {
-  private console: PageState['console'] = { entries: [], omitted: 0 };
+export interface Element {
+  /** `button "Send"` */
+  description: string;
+  /** What is typed into it is a password, a one-time code or part of a card. */
+  isSecret: boolean;
+}
 
-  constructor(
-    readonly tab: Tab,
-    private readonly options: PageOptions,
-  ) {
-    tab._handleConsoleMessage = (entry) => this.note(entry);
-    letNavigationsDownload(tab.page);
-  }
+export interface Drop {
+  paths: string[];
+  data: Record<string, string>;
+}
 
-  async look(request: SnapshotRequest | undefined): Promise<PageState> {
-    const { root, depth, boxes = this.options.snapshotBoxes } = request ?? {};
-    const [{ ariaSnapshot, modalStates }, header] = await Promise.all([
-      this.tab.captureSnapshot(root, depth, boxes, undefined, request ? 'text' : 'none'),
-      this.tab.headerSnapshot(),
-    ]);
-    const { url, title, mainDocumentStatus: http, console: counts } = header;
-    const { console } = this;
-    this.console = { entries: [], omitted: 0 };
-    return {
-      url,
-      header: [
-        `- Page URL: ${url}`,
-        ...(title ? [`- Page Title: ${title}`] : []),
-        ...(http && http.status >= 300 ? [`- HTTP status: ${http.status} ${http.statusText}`] : []),
-        ...(counts.errors || counts.warnings
-          ? [`- Console: ${counts.errors} errors, ${counts.warnings} warnings`]
-          : []),
-      ],
-      headerChanged: header.changed,
-      modals: modalStates.map(
-        ({ description, clearedBy }) => `- [${description}]: can be handled by ${clearedBy.tool}`,
-      ),
-      snapshot: request && !modalStates.length ? ariaSnapshot : undefined,
-      console,
-    };
-  }
+export interface PageFrame {
+  evaluate(expression: string): Promise<unknown>;
+  evaluateHandle<T>(expression: string): Promise<PageObject<T>>;
+}
 
-  private note(entry: ConsoleEntry): void {
-    if ((LEVELS[entry.type] ?? 2) > (LEVELS[this.options.consoleLevel] ?? 2)) return;
-    const text = String(entry);
-    // Cut between words, so that no secret is left too short for its mask to know it.
-    const { entries } = this.console;
-    entries.push(
-      text.length > CONSOLE_ENTRY_LENGTH ? `${text.slice(0, CONSOLE_ENTRY_LENGTH).replace(/[\d -]*\S*$/, '')}…` : text,
-    );
-    if (entries.length > SHOWN_CONSOLE_ENTRIES && entries.shift()) this.console.omitted++;
-  }
+/** An object that stays in the page. */
+export interface PageObject<T> {
+  evaluate<Argument>(use: (object: T, argument: Argument) => unknown, argument: Argument): Promise<unknown>;
+  dispose(): Promise<void>;
 }

@@ -1,10 +1,5 @@
 // Reads what a page shows. It runs in the isolated world, where a secret field's value reads as masked.
-
-export interface RowQuery {
-  selector: string;
-  /** By column name: a selector within the row, which may be empty, and an attribute to read in place of the text. */
-  fields: [name: string, selector: string, attribute: string | undefined][];
-}
+import type { RowQuery } from './page-queries.ts';
 
 export function frameText(): string {
   return innerWidth && document.documentElement ? text(document.body ?? document.documentElement) : '';

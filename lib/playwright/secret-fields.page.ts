@@ -17,11 +17,26 @@ const covered = new Map<Field, { style: string | null; value: string }>();
 
 /**
  * Makes password, one-time-code and card fields read as masked to everything that Playwright does: snapshots,
- * searches, checks and the element previews in errors. The bridge's later requests go through `secretFields`.
+ * searches, checks and the element previews in errors. The bridge's later requests go through `secretFields`,
+ * which is there only if this worked.
  */
 export function maskSecretFields(): void {
   if (Object.hasOwn(globalThis, 'secretFields')) return;
+  patchPrototypes();
+  if (!masksHold()) throw new Error('The masks did not take hold.');
   Object.defineProperty(globalThis, 'secretFields', { value: { values, cover, uncover } });
+}
+
+function masksHold(): boolean {
+  const input = document.createElementNS('http://www.w3.org/1999/xhtml', 'input') as HTMLInputElement;
+  input.type = 'password';
+  input.defaultValue = 'probe';
+  return [input.value, input.getAttribute('value'), input.getAttributeNode('value')?.value].every(
+    (read) => read === MASK,
+  );
+}
+
+function patchPrototypes(): void {
   maskValue(HTMLInputElement.prototype, (input) => input);
   maskValue(HTMLTextAreaElement.prototype, (textarea) => textarea);
   // React and others copy what is typed into the attribute.
@@ -53,12 +68,17 @@ function values(): { name: string; value: string }[] {
   return fields.map((field) => ({ name: field.name, value: realValueOf(field) })).filter(({ value }) => value);
 }
 
-/** Draws every secret field as a password field is drawn, for the moment of a screenshot. */
-function cover(): void {
-  for (const field of secretFieldsIn(document).filter((each) => !covered.has(each))) {
+/** Draws every secret field as a password field is drawn, for the moment of a screenshot. Gives whether each is. */
+function cover(): boolean {
+  const fields = secretFieldsIn(document);
+  for (const field of fields.filter((each) => !covered.has(each))) {
     covered.set(field, { style: realAttribute.call(field, 'style'), value: field.style.getPropertyValue(COVER) });
     field.style.setProperty(COVER, 'disc', 'important');
   }
+  // A shadow tree's own rules can outrank the field's.
+  return fields.every(
+    (field) => !field.checkVisibility() || getComputedStyle(field).getPropertyValue(COVER) !== 'none',
+  );
 }
 
 function uncover(): void {

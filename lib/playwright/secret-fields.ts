@@ -1,67 +1,122 @@
+import type { ElementHandle, Frame } from 'playwright-core';
 import * as z from 'zod';
-import type { CdpBrowser, CdpClient } from '../debugger/cdp-browser.ts';
-import { KnownSecrets } from '../policy/masks/known.ts';
+import { noting } from '../async/catching.ts';
+import { sleep } from '../async/waiting.ts';
+import type { KnownSecrets } from '../policy/masks/known.ts';
 import { MASK } from '../policy/masks/names.ts';
 import { SECRET_PROBE } from '../policy/secret-fields.ts';
-import { alreadyGone, BridgeError } from '../protocol/errors.ts';
-import type { CdpFields } from '../protocol/requests/cdp.ts';
-import { pageScriptCall } from '../system/page-scripts.ts';
-import type { Tab } from './internals.ts';
+import { BridgeError, toBridgeError } from '../protocol/errors.ts';
+import { pageScript, pageScriptCall } from '../system/page-scripts.ts';
+import {
+  callIsolated,
+  type FrameState,
+  type McpTab,
+  type Params,
+  playwrightDiffers,
+  type World,
+  watchWorlds,
+} from './internals.ts';
+import { ignoringPageFailure } from './page-failures.ts';
+import type { RefPrefixes } from './refs.ts';
 
-const UTILITY_WORLD = /^__playwright_utility_world/;
 const PROBE_MS = 1000;
+/** A world that does not answer is most often on its way out, and the news of that follows at once. */
+const ATTEMPTS = 4;
+const PAUSE_MS = 50;
 
-const valuesSchema = z.object({
-  result: z.object({ value: z.array(z.object({ name: z.string(), value: z.string() })) }),
-});
-const typingSchema = z.object({ target: z.string(), text: z.string().optional(), value: z.string().optional() });
+const Values = z.array(z.object({ name: z.string(), value: z.string() }));
+const Typing = z.object({ target: z.string(), text: z.string().optional(), value: z.string().optional() });
 
-interface World {
-  sessionId: string;
-  contextId: number;
-}
-
-/** Keeps secret-fields.page.ts running in Playwright's isolated world of every frame, and speaks to it. */
+/**
+ * Keeps secret-fields.page.ts running in the isolated world of each of a tab's frames, and refuses to show the page
+ * while it is not.
+ *
+ * 1. Each new world is masked at once, and its answer is kept.
+ * 2. Whatever reads elements there masks it first, in the same evaluation, and so cannot run unmasked.
+ * 3. A snapshot or a look-up that did not pass through the second step is withheld.
+ * 4. A picture is taken only once every frame has said that its fields are covered.
+ */
 export class SecretFields {
-  readonly known = new KnownSecrets();
-  private worlds: World[] = [];
+  private readonly frames: () => FrameState[];
+  private readonly installs = new WeakMap<World, { done: Promise<void>; hasFailed: boolean }>();
+  private maskedReads = 0;
+  /** Playwright has changed, so no page of this tab can be trusted to be masked. */
+  private fault: BridgeError | undefined;
 
-  constructor(private readonly browser: CdpBrowser) {}
+  constructor(
+    private readonly tab: McpTab,
+    private readonly known: KnownSecrets,
+    refPrefixes: RefPrefixes,
+  ) {
+    this.frames = watchWorlds(tab.page, {
+      prelude: installation(),
+      onWorld: (world) => this.install(world),
+      onUse: () => this.maskedReads++,
+      takeRefPrefix: (isMainFrame) => refPrefixes.take(isMainFrame),
+      onFailure: (error) => {
+        this.fault = toBridgeError(error);
+      },
+    });
+    tab.aroundLookUps((lookUp) => this.throughMasks(lookUp));
+    const snapshot = tab.page.ariaSnapshot.bind(tab.page);
+    tab.page.ariaSnapshot = (options) => this.throughMasks(() => snapshot(options));
+  }
 
-  /** Called before Playwright hears of a world, so that the masks are there before anything that it evaluates. */
-  observe({ method, sessionId, params = {} }: Parameters<CdpClient['receive']>[0]): void {
-    if (!sessionId || !method?.startsWith('Runtime.executionContext')) return;
-    if (method === 'Runtime.executionContextCreated') {
-      const { id: contextId, name } = params.context as { id: number; name: string };
-      if (!UTILITY_WORLD.test(name)) return;
-      this.worlds.push({ sessionId, contextId });
-      void this.evaluate({ sessionId, contextId }, pageScriptCall('secret-fields', 'maskSecretFields'));
-    } else {
-      const isGone = ({ contextId }: World) => method.endsWith('Cleared') || contextId === params.executionContextId;
-      this.worlds = this.worlds.filter((world) => world.sessionId !== sessionId || !isGone(world));
-    }
+  /** Why the page cannot be shown now, if it cannot. */
+  get refusal(): BridgeError | undefined {
+    const hasFailed = this.worlds().some((world) => this.installs.get(world)?.hasFailed);
+    return this.fault ?? (hasFailed ? notMasked() : undefined);
+  }
+
+  /** Throws unless the page is masked. Where that failed before, it is tried again. */
+  async require(): Promise<void> {
+    await this.tab.untilModal(() => {
+      const waits = this.worlds().map((world) => {
+        const install = this.installs.get(world);
+        if (install?.hasFailed) return this.install(world);
+        // A frame that is busy need not hold up the call: it cannot be read before it has answered.
+        return world.isMainFrame ? install?.done : undefined;
+      });
+      return Promise.all(waits);
+    });
+    const { refusal } = this;
+    if (refusal) throw new BridgeError(refusal.code, `${refusal.message} Nothing was done.`, refusal.remedy);
+  }
+
+  /** Does work that reads the page, and gives neither its result nor its error unless the page was masked throughout. */
+  async whileMasked<T>(work: () => Promise<T>): Promise<T> {
+    await this.require();
+    return work().finally(() => this.throwIfRefused());
+  }
+
+  throwIfRefused(): void {
+    const { refusal } = this;
+    if (refusal) throw new BridgeError(refusal.code, `${refusal.message} The call may have acted.`, refusal.remedy);
   }
 
   /** Learns what the tab's secret fields hold now. Nothing waits for it: a page may be hung, or show a dialog. */
-  learnValues(tabId: number): void {
-    for (const world of this.worldsOf(tabId)) {
-      void this.evaluate(world, 'secretFields.values()').then((answer) => {
-        for (const { name, value } of valuesSchema.safeParse(answer).data?.result.value ?? [])
-          this.known.add(value, name);
-      });
+  learnValues(): void {
+    for (const world of this.worlds()) {
+      world
+        .evaluate('secretFields.values()')
+        .then((answer) => {
+          for (const { name, value } of Values.parse(answer)) this.known.add(value, name);
+        })
+        .catch(noting('learning what the secret fields hold'));
     }
   }
 
   /** Gives the texts that a call is about to put into secret fields. Refuses one that would check such a field. */
-  async textsFor(tab: Tab, tool: string, args: Record<string, unknown>): Promise<string[]> {
+  async textsFor(tool: string, params: Params): Promise<string[]> {
     const texts: string[] = [];
-    for (const candidate of tab.modalStates().length ? [] : [args.fields ?? args].flat()) {
-      const { target = '', text, value = text } = typingSchema.safeParse(candidate).data ?? {};
+    for (const candidate of this.tab.modals().length ? [] : [params.fields ?? params].flat()) {
+      const { target = '', text, value = text } = Typing.safeParse(candidate).data ?? {};
       if (!value) continue;
-      const answer = await tab
-        .targetLocator({ target })
-        .then(({ locator }) => locator.getAttribute(SECRET_PROBE, { timeout: PROBE_MS }))
-        .catch(alreadyGone);
+      const answer = await this.tab
+        .find(target)
+        .then((locator) => locator.getAttribute(SECRET_PROBE, { timeout: PROBE_MS }))
+        .catch(ignoringPageFailure);
+      if (answer === null) throw playwrightDiffers('it reads attributes past the masks');
       if (answer === 'true' && tool === 'browser_verify_value') {
         const remedy = `Take a snapshot: once it is filled, it shows as ${MASK}.`;
         throw new BridgeError('not_permitted', 'The value of a secret field cannot be checked.', remedy);
@@ -73,24 +128,94 @@ export class SecretFields {
     return texts;
   }
 
-  /** Takes a picture of a tab while the secret fields of all its frames are drawn as dots. */
-  async whileCovered(sessionId: string, takePicture: () => Promise<void>): Promise<void> {
-    const worlds = this.worldsOf(this.browser.tabOf(sessionId));
+  /** Takes a picture while the secret fields of all frames are drawn as dots, or throws without taking it. */
+  async whileCovered(takePicture: () => Promise<void>): Promise<void> {
+    const asked = new Set<World>();
     try {
-      await Promise.all(worlds.map((world) => this.evaluate(world, 'secretFields.cover()')));
+      await this.coverAll(asked);
       await takePicture();
     } finally {
-      for (const world of worlds) void this.evaluate(world, 'secretFields.uncover()');
+      for (const world of asked) world.evaluate('secretFields.uncover()').catch(noting('uncovering the secret fields'));
     }
   }
 
-  private worldsOf(tabId: number | undefined): World[] {
-    this.worlds = this.worlds.filter(({ sessionId }) => this.browser.tabOf(sessionId) !== undefined);
-    return this.worlds.filter(({ sessionId }) => this.browser.tabOf(sessionId) === tabId);
+  private async coverAll(asked: Set<World>): Promise<void> {
+    for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+      if (this.fault) throw this.fault;
+      // A blank frame that no script has touched is empty. One that shows the browser's PDF viewer looks the same.
+      const frames = this.frames().filter(({ url, world }) => world || !['', 'about:blank'].includes(url));
+      const covering = frames.map(({ world }) => {
+        if (world) asked.add(world);
+        return world && isTrueIn(world, 'secretFields.cover()');
+      });
+      if ((await Promise.all(covering)).every(Boolean)) return;
+      await sleep(PAUSE_MS * attempt);
+    }
+    throw new BridgeError(
+      'not_permitted',
+      'The secret fields of this page, or of a frame in it, could not be covered, so no picture was taken.',
+      'Take a snapshot instead, or try again once the page has loaded.',
+    );
   }
 
-  private evaluate({ sessionId, contextId }: World, expression: string): Promise<CdpFields | undefined> {
-    const params = { expression, contextId, returnByValue: true };
-    return this.browser.toTab(sessionId, 'Runtime.evaluate', params).catch(alreadyGone);
+  private install(world: World): Promise<void> {
+    const insist = async () => {
+      for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+        const isMasked = await isTrueIn(world, `(${installation()}, true)`);
+        if (isMasked !== undefined) return isMasked;
+        await sleep(PAUSE_MS * attempt);
+        if (!world.isCurrent()) break;
+      }
+      return false;
+    };
+    const install = {
+      hasFailed: this.installs.get(world)?.hasFailed ?? false,
+      done: insist().then((isMasked) => {
+        install.hasFailed = !isMasked;
+      }),
+    };
+    this.installs.set(world, install);
+    return install.done;
   }
+
+  private async throughMasks<T>(read: () => Promise<T>): Promise<T> {
+    const before = this.maskedReads;
+    const result = await read();
+    if (this.maskedReads === before) this.fault = playwrightDiffers('it reads pages outside the world that is masked');
+    if (this.fault) throw this.fault;
+    return result;
+  }
+
+  private worlds(): World[] {
+    return this.frames().flatMap(({ world }) => world ?? []);
+  }
+}
+
+/** Calls an export of `<script>.page.ts` where the page cannot tamper with it, and secret fields read as masked. */
+export function runIsolated(
+  where: { frame: Frame } | { element: ElementHandle },
+  script: string,
+  exported: string,
+  ...args: unknown[]
+): Promise<unknown> {
+  return callIsolated(where, `(${installation()}, ${pageScript(script)}.${exported})`, args);
+}
+
+/** An expression that masks its world, unless that is done, and throws if it cannot. */
+function installation(): string {
+  return pageScriptCall('secret-fields', 'maskSecretFields');
+}
+
+/** False if the expression throws, and undefined if the world does not answer. */
+async function isTrueIn(world: World, expression: string): Promise<boolean | undefined> {
+  const answer = await world.evaluate(`try { ${expression} === true } catch { false }`).catch(noting('asking a frame'));
+  return typeof answer === 'boolean' ? answer : undefined;
+}
+
+function notMasked(): BridgeError {
+  return new BridgeError(
+    'not_permitted',
+    'The secret fields of this page, or of a frame in it, could not be masked, so the page is not shown.',
+    'Navigate to it again. If that does not help, go elsewhere, or hand the tab over with browser_needs_human.',
+  );
 }

@@ -1,8 +1,8 @@
 import type { Frame, Page, Request } from 'playwright-core';
 import { sleep } from '../async/waiting.ts';
-import { alreadyGone } from '../protocol/errors.ts';
 import { pageScriptCall } from '../system/page-scripts.ts';
-import type { Tab } from './internals.ts';
+import { type McpTab, onNewDocument } from './internals.ts';
+import { ignoringPageFailure } from './page-failures.ts';
 
 /**
  * After an action Playwright MCP waits a fixed time, then for the requests made in it, then that time again.
@@ -25,11 +25,9 @@ export function settleScript(): string {
 }
 
 /** Replaces the tab's fixed wait. */
-export function settleAfterActions(tab: Tab): void {
+export function settleAfterActions(tab: McpTab): void {
   const settler = new Settler(tab.page);
-  tab.waitForCompletion = async (action) => {
-    await tab._raceAgainstModalStates(() => settler.after(action));
-  };
+  tab.actWith((action) => tab.untilModal(() => settler.after(action)));
 }
 
 /** Follows one page's requests, and waits after an action until the page has settled. */
@@ -52,6 +50,8 @@ class Settler {
       this.streams.add(socket);
       socket.on('close', () => this.streams.delete(socket));
     });
+    // Playwright does not report the end of a socket that went with its document.
+    onNewDocument(page.mainFrame(), () => this.streams.clear());
   }
 
   async after(action: () => Promise<void>): Promise<void> {
@@ -71,7 +71,7 @@ class Settler {
 
     const horizon = () => firstDeadline + (madeRequests() && !navigated() ? FIXED_MS : 0);
     const settled = await this.waitFor(firstDeadline, () => isSettled(firstDeadline, horizon()));
-    if (navigated()) return this.page.waitForLoadState('load', { timeout: LOAD_MS }).catch(alreadyGone);
+    if (navigated()) return this.page.waitForLoadState('load', { timeout: LOAD_MS }).catch(ignoringPageFailure);
     if (settled || !madeRequests()) return;
 
     const awaited = ours();
@@ -94,7 +94,7 @@ class Settler {
     const frames = this.page.frames().filter((frame) => frame.url() && !frame.url().startsWith('chrome-error:'));
     if (frames.length > MAX_FRAMES) return true;
     const question = `window[Symbol.for(${JSON.stringify(SYMBOL)})](${pastMs}, ${aheadMs})`;
-    const ask = (frame: Frame) => frame.evaluate(question).catch(() => true);
+    const ask = (frame: Frame) => frame.evaluate(question).catch(ignoringPageFailure);
     const answers = await Promise.race([Promise.all(frames.map(ask)), sleep(patienceMs)]);
     return !answers?.every((answer) => answer === false);
   }

@@ -1,6 +1,6 @@
-import type { Page } from 'playwright-core';
 import { noting } from '../async/catching.ts';
 import { sleep } from '../async/waiting.ts';
+import type { PageView } from '../playwright/page-view.ts';
 import type { OriginMatcher } from '../policy/origins.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { findReader, type Reader } from './reader.ts';
@@ -26,7 +26,7 @@ export interface Ending extends Pick<Reader, 'source' | 'lostLines'> {
 }
 
 /** Runs one command in the terminal that a page shows. Whoever calls this has the tab's turn. */
-export async function runCommand(page: Page, run: Run): Promise<Ending> {
+export async function runCommand(page: PageView, run: Run): Promise<Ending> {
   const tap = await Tap.open(page, run.signal);
   try {
     const line = new ShellLine();

@@ -1,7 +1,7 @@
-import type { JSHandle, Page } from 'playwright-core';
 import * as z from 'zod';
 import { ignoring, noting } from '../async/catching.ts';
 import { pollUntil, within } from '../async/waiting.ts';
+import type { PageObject, PageView } from '../playwright/page-view.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { pageScriptCall } from '../system/page-scripts.ts';
 
@@ -22,9 +22,9 @@ type InPage = Record<string, (argument?: string) => unknown>;
 
 /** The bridge's end of terminal.page.ts. The page could tamper with that, so its answers are parsed. */
 export class Tap {
-  private constructor(private readonly handle: JSHandle<InPage>) {}
+  private constructor(private readonly handle: PageObject<InPage>) {}
 
-  static async open(page: Page, signal: AbortSignal): Promise<Tap> {
+  static async open(page: PageView, signal: AbortSignal): Promise<Tap> {
     const onTimeout = () =>
       new BridgeError(
         'unsupported',
@@ -61,6 +61,7 @@ export class Tap {
 
   async close(): Promise<void> {
     await this.call('close').catch(ignoring('no_tab', 'tab_unresponsive'));
+    this.handle.dispose().catch(noting('letting go of the terminal'));
   }
 
   private call(method: string, argument?: string): Promise<unknown> {

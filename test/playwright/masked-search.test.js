@@ -1,24 +1,25 @@
 /** Playwright's own two tools, on a tab that is only data. */
+import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
-import { loadPlaywright } from '../../lib/playwright/internals.ts';
-import { searchOnlyMasked } from '../../lib/playwright/masked-search.ts';
+import { sourcesFor } from '../../lib/playwright/tool-sources.ts';
 import { KnownSecrets } from '../../lib/policy/masks/known.ts';
 
+const { browserTools } = createRequire(import.meta.url)('playwright-core/lib/coreBundle').tools;
 const ADDRESS = 'https://a.test/cb?token=abc123&page=2';
 const request = {
   ...{ url: () => ADDRESS, method: () => 'GET', resourceType: () => 'fetch' },
   ...{ failure: () => null, existingResponse: () => null },
 };
 const TAB = {
-  modalStates: () => [],
+  known: new KnownSecrets(),
   page: { ariaSnapshot: async () => `- link "Back":\n  - /url: ${ADDRESS}` },
-  requests: async () => [{ index: 7, request }],
+  history: { requests: { list: () => ({ entries: [{ index: 7, item: request }], dropped: 0 }) } },
 };
 
 async function search(name, args) {
-  const tool = loadPlaywright().tools.browserTools.find(({ schema }) => schema.name === name);
-  const given = { tab: TAB, params: tool.schema.inputSchema.parse(args) };
-  const { tab, params } = searchOnlyMasked(name, given, new KnownSecrets());
+  const tool = browserTools.find(({ schema }) => schema.name === name);
+  const { sources, params } = sourcesFor(name, tool.schema.inputSchema.parse(args), TAB);
+  const tab = { ...sources, modalStates: () => [] };
   const results = [];
   await tool.handle({ ensureTab: async () => tab }, params, { addResult: (_title, text) => results.push(text) });
   return results.join();

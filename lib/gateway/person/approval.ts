@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { describeElement, type Element } from '../../playwright/elements.ts';
-import type { PageView } from '../../playwright/page-view.ts';
+import type { Element, PageView } from '../../playwright/page-view.ts';
 import { MASK, maskWords } from '../../policy/masks.ts';
 import { isWebUrl } from '../../policy/origins.ts';
 import { BridgeError } from '../../protocol/errors.ts';
@@ -100,12 +99,12 @@ async function addressOf(tool: Tool, args: Args, { guard, tabs }: Connection, si
 async function detailsOf(tool: Tool, args: Args, view: () => Promise<PageView>): Promise<Detail[]> {
   const details: Detail[] = [];
   if (tool.name === 'browser_handle_dialog') {
-    details.push(...(await view()).tab.modalStates().map(({ description }) => detail('Dialog', description)));
+    details.push(...(await view()).modals().map(({ description }) => detail('Dialog', description)));
   }
   let element: Element | undefined;
   for (const [key, label] of Object.entries(TARGETS)) {
     if (typeof args[key] !== 'string') continue;
-    element = await describeElement(await view(), args[key]);
+    element = await (await view()).describe(args[key]);
     details.push(detail(label, element.description));
   }
   for (const key of Object.keys(tool.schema().inputSchema.properties ?? {})) {
@@ -113,7 +112,7 @@ async function detailsOf(tool: Tool, args: Args, view: () => Promise<PageView>):
     if (value === undefined || key in TARGETS || CLAIMS.includes(key)) continue;
     if (key === 'fields' && Array.isArray(value)) {
       for (const field of value) {
-        const { description, isSecret } = await describeElement(await view(), String(field?.target));
+        const { description, isSecret } = await (await view()).describe(String(field?.target));
         details.push(detail(maskWords(description), isSecret ? MASK : field?.value));
       }
     } else {

@@ -9,18 +9,20 @@ import type { Link } from '../../link/link.ts';
 import { BridgeError, hasCode, toBridgeError } from '../../protocol/errors.ts';
 import type { Download } from '../../protocol/requests/downloads.ts';
 import { fromWireError } from '../../protocol/wire.ts';
+import { Recent } from '../../system/recent.ts';
 import { fromBridge, type Outcome, type Part, type SavedFile } from '../outcome.ts';
 
 /** How long a call waits for a download before it says that the download goes on. */
 const WAIT_MS = 20_000;
 const POLL_MS = 50;
 const CHUNK_BYTES = 1024 * 1024;
+/** Of the downloads that end between two calls, the latest this many are reported one by one. */
+const MOST_REPORTED = 200;
 
 /** Moves the downloads that a session caused into its file area as they end, and tells the agent of each once. */
 export class Downloads {
   private readonly inOrder = oneAtATime();
-  private readonly saved: SavedFile[] = [];
-  private readonly failures: BridgeError[] = [];
+  private ended = new Recent<SavedFile | BridgeError>({ entries: MOST_REPORTED });
   private waitedFor = new Set<number>();
   private unfinished: Download[] = [];
 
@@ -37,12 +39,17 @@ export class Downloads {
     await this.waitWhile(({ id }) => !this.waitedFor.has(id), signal).catch(noting('waiting for downloads'));
     // Nobody reads the result of a cancelled call.
     if (signal.aborted) return outcome;
+    const { entries, dropped } = this.ended.list();
+    this.ended = new Recent({ entries: MOST_REPORTED });
+    const failures = entries.flatMap(({ item }) => (item instanceof BridgeError ? item : []));
+    const saved = entries.flatMap(({ item }) => (item instanceof BridgeError ? [] : item));
     const notes = [
-      ...this.failures.splice(0).map(({ code, message, remedy }) => `${code}: a download failed. ${message} ${remedy}`),
+      ...(dropped ? [`${dropped} earlier downloads are left out. browser_files lists those that were saved.`] : []),
+      ...failures.map(({ code, message, remedy }) => `${code}: a download failed. ${message} ${remedy}`),
       ...this.unfinished.map(describeUnfinished),
     ];
     const parts: Part[] = [...outcome.parts, ...notes.map((note) => fromBridge(`- ${note}`, 'Events'))];
-    return { ...outcome, parts, saved: [...(outcome.saved ?? []), ...this.saved.splice(0)] };
+    return { ...outcome, parts, saved: [...(outcome.saved ?? []), ...saved] };
   }
 
   /** Waits for every download that is running, for as long as a call may. */
@@ -66,7 +73,7 @@ export class Downloads {
       this.unfinished = all.filter(({ state }) => state === 'running' || state === 'held');
       for (const { id, path, error } of all.filter((each) => !this.unfinished.includes(each))) {
         const failure = error ? fromWireError(error) : await this.store(path).catch(explain);
-        if (failure) this.failures.push(failure);
+        if (failure) this.ended.add(failure);
         await this.link.request('downloads.finish', { id, leave: hasCode(failure, 'disk_access_needed') });
       }
     });
@@ -75,7 +82,7 @@ export class Downloads {
   private async store(path: string): Promise<undefined> {
     const { size } = await stat(path);
     const name = await this.area.write(safeFileName(basename(withoutNumber(path))), chunksOf(path, CHUNK_BYTES));
-    this.saved.push({ title: 'Download', name, size });
+    this.ended.add({ title: 'Download', name, size });
   }
 }
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Tab } from '../../playwright/internals.ts';
+import type { PageView } from '../../playwright/page-view.ts';
 import { BridgeError, messageOf } from '../../protocol/errors.ts';
 import { fromPage, type Outcome } from '../outcome.ts';
 import type { ToolCall } from '../tool.ts';
@@ -25,8 +25,8 @@ export function inPage(call: ToolCall, work: (tab: TabWork) => Promise<PageOutco
 }
 
 /** A page that shows a dialog runs no script, so work in it would only wait. */
-export function requireNoModal(tab: Tab): void {
-  const [modal] = tab.modalStates();
+export function requireNoModal(view: PageView): void {
+  const [modal] = view.modals();
   if (!modal) return;
   const cause = `The page is waiting on a ${modal.type === 'dialog' ? 'dialog' : 'file chooser'}.`;
   throw new BridgeError('action_failed', cause, `Answer it with ${modal.clearedBy.tool} first.`);

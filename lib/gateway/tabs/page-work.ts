@@ -1,7 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { within } from '../../async/waiting.ts';
-import type { SnapshotRequest } from '../../playwright/collector.ts';
-import type { PageState, PageView } from '../../playwright/page-view.ts';
+import type { PageState, PageView, SnapshotRequest } from '../../playwright/page-view.ts';
 import { blockedOrigin } from '../../policy/origins.ts';
 import { BridgeError, messageOf } from '../../protocol/errors.ts';
 import { fromBridge, fromPage, type Outcome, type Part } from '../outcome.ts';
@@ -24,17 +23,18 @@ export async function runPlaywrightTool(tool: string, args: Args, call: ToolCall
   const navigates = tool === 'browser_navigate';
   if (navigates) await (await context.connect(signal)).prepareToNavigate(signal);
 
-  return inTab({ ...call, navigates }, async ({ connection, view }) => {
-    const said = await connection.pages.call(view, {
+  return inTab({ ...call, navigates }, async ({ view }) => {
+    const said = await view.runTool({
       tool,
       args,
       signal,
       pathOfInput: (name) => context.files.pathOf(name),
     });
-    const code = await said.renderCode();
+    const { code } = said;
     const hidePaths = (text: string) => text.replaceAll(`${context.files.root}/`, '');
     const parts = [
       fromPage(hidePaths(stripVTControlCharacters(said.errors.join('\n'))), 'Error'),
+      fromBridge(said.notes.join('\n')),
       fromPage(said.results.join('\n')),
       ...(code ? [fromPage(hidePaths(code.text), 'Ran Playwright code', code.language)] : []),
     ];
@@ -77,7 +77,7 @@ export async function inTab(
     // Playwright's account of it, a failed or interrupted navigation, would only mislead.
     const parts = outcome.parts.filter(({ section }) => section !== 'Error');
     outcome = { ...outcome, parts, error: blockedOrigin('The page that this led to') };
-  } else if (outcome.error || view.tab.page.isClosed()) {
+  } else if (outcome.error || view.isClosed()) {
     if (outcome.error) connection.tabs.throwIfLost();
     else outcome.parts.push(fromBridge('- The tab is gone. Select another, or navigate to open a new one.', 'Events'));
   }
@@ -106,7 +106,7 @@ async function withPageState(
   try {
     state = await within({ ms: LOOK_MS, signal: call.signal, onTimeout }, () => view.look(request));
   } catch (error) {
-    if (view.tab.page.isClosed()) return outcome;
+    if (view.isClosed()) return outcome;
     if (!request?.root || error instanceof BridgeError) throw error;
     // The target matches several elements, say, and Playwright quotes each.
     const why = fromPage(stripVTControlCharacters(messageOf(error)), 'Error');
@@ -121,9 +121,14 @@ async function withPageState(
     if (request?.fileName) files.push({ title: 'Snapshot', name: request.fileName, named: true, data: state.snapshot });
     else parts.push(...showSnapshot(view, state.snapshot, formOf(request, call)));
   }
+  if (request && state.withheld) {
+    if (request.explicit) return { ...outcome, parts, url: state.url, error: state.withheld };
+    // The action was done all the same.
+    parts.push(fromBridge(state.withheld.toString(), 'Snapshot'));
+  }
   const { entries, omitted } = state.console;
   if (entries.length && call.session.access.current().permissions.includes('console')) {
-    const earlier = omitted ? ` (${omitted} earlier ones are in browser_console_messages)` : '';
+    const earlier = omitted ? ` (${omitted} earlier ones are left out: see browser_console_messages)` : '';
     parts.push(fromBridge(`- New console entries${earlier}:`, 'Events'), fromPage(entries.join('\n'), 'Events'));
   }
   return { ...outcome, parts, files, url: state.url };

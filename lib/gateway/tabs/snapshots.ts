@@ -11,14 +11,16 @@ const CHANGES = 'Changes since the last snapshot. Other elements keep their refs
 const NO_CHANGES = 'No change since the last snapshot.';
 const THE_REST = 'For the rest, use browser_find, or browser_snapshot with a target, a depth or a filename.';
 
-/** The last whole snapshot of each tab's present page that the agent was shown. */
-const lastShown = new WeakMap<PageView, { text: string | undefined }>();
+/** The last whole snapshot of each tab that the agent was shown. */
+const lastShown = new WeakMap<PageView, { text: string; navigations: number }>();
 
 /** A snapshot as the agent sees it: whole, cut to size, or as its difference from the last. */
 export function showSnapshot(view: PageView, text: string, as: 'diff' | 'full' | 'part'): Part[] {
-  const last = lastShown.get(view) ?? followPage(view);
-  const changes = as === 'diff' && last.text !== undefined ? changesBetween(last.text, text) : undefined;
-  last.text = as === 'part' ? undefined : text;
+  const last = lastShown.get(view);
+  const { navigations } = view;
+  const changes = as === 'diff' && last?.navigations === navigations ? changesBetween(last.text, text) : undefined;
+  if (as === 'part') lastShown.delete(view);
+  else lastShown.set(view, { text, navigations });
   // A difference takes more thought than the whole, so it has to be much shorter to be worth it.
   if (changes !== undefined && CHANGES.length + changes.length < Math.min(text.length / 2, SNAPSHOT_LENGTH)) {
     return [fromBridge(changes ? CHANGES : NO_CHANGES, 'Snapshot'), fromPage(changes, 'Snapshot', 'diff')];
@@ -27,15 +29,6 @@ export function showSnapshot(view: PageView, text: string, as: 'diff' | 'full' |
   const shown = text.slice(0, SNAPSHOT_LENGTH).replace(/\n[^\n]*$/, '');
   const note = `Cut at ${shown.length} of ${text.length} characters. ${THE_REST}`;
   return [fromPage(shown, 'Snapshot', 'yaml'), fromBridge(note, 'Snapshot')];
-}
-
-function followPage(view: PageView): { text: string | undefined } {
-  const last: { text: string | undefined } = { text: undefined };
-  view.tab.page.on('framenavigated', (frame) => {
-    if (!frame.parentFrame()) last.text = undefined;
-  });
-  lastShown.set(view, last);
-  return last;
 }
 
 /** The lines that came (+) and went (-), each under the elements that contain it. Undefined if there are too many. */

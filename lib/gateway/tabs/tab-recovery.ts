@@ -59,7 +59,7 @@ export class TabRecovery {
       workAndRecover,
       call.navigates ? this.session.options.navigationTimeoutMs : undefined,
     );
-    if (view.tab.page.isClosed()) return result;
+    if (view.isClosed()) return result;
     if (health.calledProgram && (health.inputs > inputs || call.navigates)) {
       this.session.notices.push(
         'This page tried to open another program. If the browser is asking the person about that, the tab ignores input until they answer or you navigate.',

@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
+import { ignoring } from '../../async/catching.ts';
 import { sleep, untilAborted } from '../../async/waiting.ts';
 import type { AttachedTab } from '../../debugger/attached-tab.ts';
 import type { Link } from '../../link/link.ts';
 import { inCallScope } from '../../playwright/call-scope.ts';
 import type { PageView } from '../../playwright/page-view.ts';
-import { alreadyGone, BridgeError } from '../../protocol/errors.ts';
+import { BridgeError } from '../../protocol/errors.ts';
 
 /** Most calls are over before the first question is asked. */
 const ASK_EVERY_MS = 500;
@@ -32,7 +33,7 @@ export class TabWatch {
   /** Runs one call's work. Nothing of it goes on after it has failed. `loadingMs` is how long a server may take. */
   async run<T>(signal: AbortSignal, work: () => Promise<T>, loadingMs = LOADING_MS): Promise<T> {
     // A call that a dialog cut short finishes once the agent has answered it, and no later.
-    if (!this.view.tab.modalStates().length) this.previousCall?.abort();
+    if (!this.view.modals().length) this.previousCall?.abort();
     const [call, over] = [new AbortController(), new AbortController()];
     this.previousCall = call;
     setMaxListeners(0, call.signal);
@@ -41,7 +42,9 @@ export class TabWatch {
     for (const ending of endings) {
       ending.addEventListener('abort', () => call.abort(ending.reason), { signal: over.signal });
     }
-    this.untilHung(over.signal, loadingMs).then((cause) => over.signal.aborted || call.abort(cause), alreadyGone);
+    // It is told to stop, and so fails, when the call is over.
+    const endCall = (cause: unknown) => over.signal.aborted || call.abort(cause);
+    this.untilHung(over.signal, loadingMs).then(endCall, endCall);
 
     this.tab.setWorking(true);
     try {
@@ -67,7 +70,7 @@ export class TabWatch {
   }
 
   private get showsDialog(): boolean {
-    return this.view.tab.modalStates().some(({ type }) => type === 'dialog');
+    return this.view.modals().some(({ type }) => type === 'dialog');
   }
 
   private async untilHung(signal: AbortSignal, loadingMs: number): Promise<BridgeError> {
@@ -95,7 +98,7 @@ export class TabWatch {
 
   private async diagnose(signal: AbortSignal): Promise<BridgeError> {
     const options = { signal, ms: this.patienceMs / 2 };
-    if (!(await this.link.request('tabs.list', { heldOnly: true }, options).catch(alreadyGone))) {
+    if (!(await this.link.request('tabs.list', { heldOnly: true }, options).catch(ignoring('timed_out')))) {
       const remedy = 'Wait, then look at the page. If it repeats, ask the person to restart the browser.';
       return new BridgeError('timed_out', 'The browser does not answer. The call may have acted.', remedy);
     }

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
-import { runIsolated } from '../../playwright/isolated.ts';
+import { isKind } from '../../async/catching.ts';
 import { blockedOrigin, isWebUrl, OriginMatcher } from '../../policy/origins.ts';
 import { BridgeError } from '../../protocol/errors.ts';
 import { tooLarge } from '../../protocol/limits.ts';
@@ -13,13 +13,6 @@ import { defineTool } from '../tool.ts';
 const BODY_BYTES = 8 * 1024 * 1024;
 /** Beside a body, the rest would only cost the agent context. HEAD shows them all. */
 const HEADERS_WITH_BODY = ['content-type', 'link', 'retry-after'];
-
-const Fetched = z.object({
-  url: z.string(),
-  status: z.number(),
-  headers: z.array(z.tuple([z.string(), z.string()])),
-  base64: z.string().nullable(),
-});
 
 export const fetchTool = defineTool({
   name: 'browser_fetch',
@@ -44,12 +37,12 @@ export const fetchTool = defineTool({
   urls: [],
   masks: 'secrets',
   run: ({ url: given, method = 'GET', accept = '*/*', ...wanted }, call) =>
-    inPage(call, async ({ view: { tab } }) => {
+    inPage(call, async ({ view }) => {
       const { session, context } = call;
-      requireNoModal(tab);
-      const url = resolveOnOrigin(given, tab.page.url(), new OriginMatcher(session.access.current().hidden));
+      requireNoModal(view);
+      const url = resolveOnOrigin(given, view.url(), new OriginMatcher(session.access.current().hidden));
       const request = { url, method, accept, maxBytes: BODY_BYTES, ms: context.options.navigationTimeoutMs };
-      const fetched = Fetched.nullable().parse(await runIsolated(tab.page.mainFrame(), 'fetch', 'fetchOwn', request));
+      const fetched = await view.fetch(request);
       if (!fetched) {
         const cause = "The request failed, or was redirected off the tab's origin, which is never followed.";
         throw new BridgeError('action_failed', cause, 'Navigate to the URL to see why. The site may want a login.');
@@ -80,7 +73,8 @@ function decodeBody(bytes: Buffer, type: string): string | undefined {
   const charset = /charset="?([\w-]+)/i.exec(type)?.[1];
   try {
     if (charset && /^text\/|json|xml|script/i.test(type)) return new TextDecoder(charset).decode(bytes);
-  } catch {
+  } catch (error) {
+    if (!isKind(error, 'ERR_ENCODING_NOT_SUPPORTED')) throw error;
     return decodeBody(bytes, 'text/plain');
   }
   if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString();

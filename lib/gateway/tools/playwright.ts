@@ -9,57 +9,97 @@ type Rules = Omit<ToolRules, 'name'>;
 const LOOKS: Rules = { capability: 'core', effect: 'reads', needs: [], files: NO_FILES, urls: [], masks: 'urls' };
 const ACTS: Rules = { ...LOOKS, effect: 'changes' };
 const READS_STORAGE: Rules = { ...LOOKS, capability: 'storage', needs: ['storage'], masks: 'secrets' };
+const READS_NETWORK: Rules = { ...LOOKS, needs: ['network'], files: SAVES, masks: 'secrets' };
+const MOVES_MOUSE: Rules = { ...ACTS, capability: 'vision' };
+const ROUTES: Rules = { ...ACTS, capability: 'network', needs: ['eval'] };
+const WRITES_STORAGE: Rules = { ...READS_STORAGE, effect: 'changes' };
+const VERIFIES: Rules = { ...LOOKS, capability: 'testing' };
+const HIGHLIGHTS: Rules = { ...ACTS, capability: 'devtools' };
 
 /**
  * Playwright MCP's tools that the bridge offers. Left out: those that run code or open programs on the person's
  * machine, that record a page unmasked, and that clear the cookies of every site, hidden ones included.
+ * Each lists the arguments that it accepts. No other is shown or passed on, whatever a later Playwright adds.
  */
-const TABLE: [names: string, rules: Rules][] = [
-  ['navigate', { ...ACTS, urls: ['url'] }],
-  ['navigate_back click hover drag type press_key fill_form select_option handle_dialog resize emulate_media', ACTS],
-  ['snapshot find', { ...LOOKS, files: SAVES }],
-  ['wait_for', LOOKS],
-  ['take_screenshot', { ...LOOKS, needs: ['screenshots'], files: SAVES }],
-  ['console_messages', { ...LOOKS, needs: ['console'], files: SAVES, masks: 'secrets' }],
-  ['network_requests network_request', { ...LOOKS, needs: ['network'], files: SAVES, masks: 'secrets' }],
-  ['evaluate', { ...ACTS, needs: ['eval'], files: SAVES }],
-
-  ['mouse_move_xy mouse_click_xy mouse_drag_xy mouse_down mouse_up mouse_wheel', { ...ACTS, capability: 'vision' }],
-  ['pdf_save', { ...LOOKS, capability: 'pdf', needs: ['screenshots', 'files'], files: SAVES }],
-  ['network_state_set', { ...ACTS, capability: 'network' }],
-  ['route unroute', { ...ACTS, capability: 'network', needs: ['eval'] }],
-  ['route_list', { ...LOOKS, capability: 'network', needs: ['eval'] }],
-  ['cookie_list cookie_get localstorage_list localstorage_get sessionstorage_list sessionstorage_get', READS_STORAGE],
-  ['storage_state', { ...READS_STORAGE, needs: ['storage', 'files'], files: SAVES }],
-  [
-    `cookie_set cookie_delete localstorage_set localstorage_delete localstorage_clear
-     sessionstorage_set sessionstorage_delete sessionstorage_clear`,
-    { ...READS_STORAGE, effect: 'changes' },
+const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
+  navigate: [{ ...ACTS, urls: ['url'] }, ['url']],
+  navigate_back: [ACTS, []],
+  click: [ACTS, ['element', 'target', 'doubleClick', 'button', 'modifiers']],
+  hover: [ACTS, ['element', 'target']],
+  drag: [ACTS, ['startElement', 'startTarget', 'endElement', 'endTarget']],
+  type: [ACTS, ['element', 'target', 'text', 'submit', 'slowly']],
+  press_key: [ACTS, ['key']],
+  fill_form: [ACTS, ['fields']],
+  select_option: [ACTS, ['element', 'target', 'values']],
+  handle_dialog: [ACTS, ['accept', 'promptText']],
+  resize: [ACTS, ['width', 'height']],
+  emulate_media: [ACTS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],
+  snapshot: [{ ...LOOKS, files: SAVES }, ['target', 'filename', 'depth', 'boxes']],
+  find: [{ ...LOOKS, files: SAVES }, ['text', 'regex', 'maxResults', 'filename']],
+  wait_for: [LOOKS, ['time', 'text', 'textGone']],
+  take_screenshot: [
+    { ...LOOKS, needs: ['screenshots'], files: SAVES },
+    ['element', 'target', 'type', 'filename', 'fullPage', 'scale'],
   ],
-  [
-    'generate_locator verify_element_visible verify_text_visible verify_list_visible verify_value',
-    { ...LOOKS, capability: 'testing' },
-  ],
-  ['highlight hide_highlight', { ...ACTS, capability: 'devtools' }],
-];
+  console_messages: [{ ...LOOKS, needs: ['console'], files: SAVES, masks: 'secrets' }, ['level', 'all', 'filename']],
+  network_requests: [READS_NETWORK, ['static', 'filter', 'all', 'filename']],
+  network_request: [READS_NETWORK, ['index', 'part', 'filename']],
+  evaluate: [{ ...ACTS, needs: ['eval'], files: SAVES }, ['element', 'target', 'function', 'filename']],
 
-export const PLAYWRIGHT_TOOLS: Tool[] = TABLE.flatMap(([names, rules]) =>
-  names.split(/\s+/).map((shortName): Tool => {
-    const name = `browser_${shortName}` as const;
-    return {
-      name,
-      ...rules,
-      schema: () => inFileArea(playwrightSchema(name), rules.files),
-      async run(args, call) {
-        // Refused here as well as in the guard, where a refusal halfway through would leave Control held down.
-        if (name === 'browser_press_key' && pressesClipboardKey(args)) throw clipboardRefusal();
-        // Playwright would retry a refused click until its time is up.
-        if (args.button === 'middle') throw clipboardRefusal();
-        return runPlaywrightTool(name, args, call);
-      },
-    };
-  }),
-);
+  mouse_move_xy: [MOVES_MOUSE, ['x', 'y']],
+  mouse_click_xy: [MOVES_MOUSE, ['x', 'y', 'button', 'clickCount', 'delay']],
+  mouse_drag_xy: [MOVES_MOUSE, ['startX', 'startY', 'endX', 'endY']],
+  mouse_down: [MOVES_MOUSE, ['button']],
+  mouse_up: [MOVES_MOUSE, ['button']],
+  mouse_wheel: [MOVES_MOUSE, ['deltaX', 'deltaY']],
+
+  pdf_save: [{ ...LOOKS, capability: 'pdf', needs: ['screenshots', 'files'], files: SAVES }, ['filename']],
+  network_state_set: [{ ...ACTS, capability: 'network' }, ['state']],
+  route: [ROUTES, ['pattern', 'status', 'body', 'contentType', 'headers', 'removeHeaders']],
+  unroute: [ROUTES, ['pattern']],
+  route_list: [{ ...LOOKS, capability: 'network', needs: ['eval'] }, []],
+
+  cookie_list: [READS_STORAGE, ['domain', 'path']],
+  cookie_get: [READS_STORAGE, ['name']],
+  localstorage_list: [READS_STORAGE, []],
+  localstorage_get: [READS_STORAGE, ['key']],
+  sessionstorage_list: [READS_STORAGE, []],
+  sessionstorage_get: [READS_STORAGE, ['key']],
+  storage_state: [{ ...READS_STORAGE, needs: ['storage', 'files'], files: SAVES }, ['filename']],
+  cookie_set: [WRITES_STORAGE, ['name', 'value', 'domain', 'path', 'expires', 'httpOnly', 'secure', 'sameSite']],
+  cookie_delete: [WRITES_STORAGE, ['name', 'domain', 'path']],
+  localstorage_set: [WRITES_STORAGE, ['key', 'value']],
+  localstorage_delete: [WRITES_STORAGE, ['key']],
+  localstorage_clear: [WRITES_STORAGE, []],
+  sessionstorage_set: [WRITES_STORAGE, ['key', 'value']],
+  sessionstorage_delete: [WRITES_STORAGE, ['key']],
+  sessionstorage_clear: [WRITES_STORAGE, []],
+
+  generate_locator: [VERIFIES, ['element', 'target']],
+  verify_element_visible: [VERIFIES, ['role', 'accessibleName']],
+  verify_text_visible: [VERIFIES, ['text']],
+  verify_list_visible: [VERIFIES, ['element', 'target', 'items']],
+  verify_value: [VERIFIES, ['type', 'element', 'target', 'value']],
+  highlight: [HIGHLIGHTS, ['element', 'target', 'style']],
+  hide_highlight: [HIGHLIGHTS, ['element', 'target']],
+};
+
+export const PLAYWRIGHT_TOOLS: Tool[] = Object.entries(TABLE).map(([shortName, [rules, accepted]]) => {
+  const name = `browser_${shortName}` as const;
+  return {
+    name,
+    ...rules,
+    schema: () => inFileArea(playwrightSchema(name, accepted), rules.files),
+    async run(given, call) {
+      const args = Object.fromEntries(Object.entries(given).filter(([key]) => accepted.includes(key)));
+      // Refused here as well as in the guard, where a refusal halfway through would leave Control held down.
+      if (name === 'browser_press_key' && pressesClipboardKey(args)) throw clipboardRefusal();
+      // Playwright would retry a refused click until its time is up.
+      if (args.button === 'middle') throw clipboardRefusal();
+      return runPlaywrightTool(name, args, call);
+    },
+  };
+});
 
 /** Playwright's descriptions speak of a workspace and of absolute paths, and the agent has neither here. */
 function inFileArea(schema: ToolSchema, files: ToolRules['files']): ToolSchema {

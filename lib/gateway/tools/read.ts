@@ -1,8 +1,6 @@
-import type { ElementHandle, Page } from 'playwright-core';
 import * as z from 'zod';
 import { within } from '../../async/waiting.ts';
-import { runIsolated } from '../../playwright/isolated.ts';
-import { alreadyGone, BridgeError } from '../../protocol/errors.ts';
+import { BridgeError } from '../../protocol/errors.ts';
 import { EXCERPT_FIELDS, excerpt } from '../excerpt.ts';
 import { fromBridge } from '../outcome.ts';
 import { inPage, requireNoModal } from '../tabs/own-page-work.ts';
@@ -10,8 +8,6 @@ import { defineTool } from '../tool.ts';
 
 /** Those that a person sees or follows. Others, such as `data-*`, are where pages keep their tokens. */
 const ATTRIBUTES = ['href', 'src', 'alt', 'title', 'aria-label', 'datetime', 'id'];
-/** A frame that loads lazily has no document to ask. */
-const FRAME_MS = 1000;
 const READ_MS = 20_000;
 
 export const readTool = defineTool({
@@ -37,12 +33,11 @@ export const readTool = defineTool({
   masks: 'urls',
   run({ target, selector, fields = {}, ...wanted }, call) {
     const query = selector && { selector, fields: Object.entries(fields).map(parseField) };
-    return inPage(call, async ({ view: { tab } }) => {
-      requireNoModal(tab);
+    return inPage(call, async ({ view }) => {
+      requireNoModal(view);
       const text = await within({ ms: READ_MS, signal: call.signal, onTimeout: unresponsive }, async (signal) => {
-        const found = target ? await tab.targetLocator({ target }) : undefined;
-        const element = await found?.locator.elementHandle(tab.actionTimeoutOptions);
-        return query ? readRows(tab.page, element, query) : readText(tab.page, element, signal);
+        if (!query) return view.readText(target, signal);
+        return (await view.readRows(target, query)).map((row) => JSON.stringify(row)).join('\n');
       });
       if (text) return excerpt(call.context, text, 'urls', wanted);
       return { parts: [fromBridge(query ? 'No visible element matches.' : 'There is no visible text.')] };
@@ -55,21 +50,6 @@ function parseField([name, column]: [string, string]): [string, string, string |
   if (attribute === undefined || ATTRIBUTES.includes(attribute)) return [name, selector.trim(), attribute];
   const remedy = `Use one of: ${ATTRIBUTES.join(', ')}. A field's value is its text.`;
   throw new BridgeError('bad_usage', `The attribute "${attribute}" cannot be read.`, remedy);
-}
-
-async function readRows(page: Page, element: ElementHandle | undefined, query: object): Promise<string> {
-  const rows = await runIsolated(element ?? page.mainFrame(), 'read', element ? 'rows' : 'pageRows', query);
-  return (rows as unknown[]).map((row) => JSON.stringify(row)).join('\n');
-}
-
-async function readText(page: Page, element: ElementHandle | undefined, signal: AbortSignal): Promise<string> {
-  if (element) return String(await runIsolated(element, 'read', 'text'));
-  const texts = page.frames().map((frame) => {
-    const read = () => runIsolated(frame, 'read', 'frameText');
-    if (frame === page.mainFrame()) return read();
-    return within({ ms: FRAME_MS, signal, onTimeout: unresponsive }, read).catch(alreadyGone);
-  });
-  return (await Promise.all(texts)).filter(Boolean).join('\n\n');
 }
 
 function unresponsive(): BridgeError {

@@ -26,8 +26,7 @@ export const fileUploadTool = defineTool({
   ...UPLOADS,
   run: (args, call) =>
     inPage(call, async ({ view }) => {
-      const { chooseFiles } = await import('../../playwright/uploads.ts');
-      await chooseFiles(view.tab, args.paths && (await pathsOf(args.paths, call)), call.signal);
+      await view.chooseFiles(args.paths && (await pathsOf(args.paths, call)), call.signal);
       return { parts: [], snapshot: { explicit: false } };
     }),
 });
@@ -46,12 +45,9 @@ export const dropTool = defineTool({
   run(args, call) {
     const { paths: names, data = {} } = args;
     if (!names?.length) return runPlaywrightTool('browser_drop', args, call);
-    return inPage(call, async ({ view: { tab } }) => {
-      requireNoModal(tab);
-      const { dropFiles } = await import('../../playwright/uploads.ts');
-      const { locator } = await tab.targetLocator(args);
-      const element = await locator.elementHandle(tab.actionTimeoutOptions);
-      await dropFiles(tab, element, { paths: await pathsOf(names, call), data }, call.signal);
+    return inPage(call, async ({ view }) => {
+      requireNoModal(view);
+      await view.dropFiles(args.target, { paths: await pathsOf(names, call), data }, call.signal);
       return { parts: [], snapshot: { explicit: false } };
     });
   },

@@ -1,0 +1,246 @@
+import type { ElementHandle, Page } from 'playwright-core';
+import * as z from 'zod';
+import { ignoring, noting } from '../async/catching.ts';
+import { within } from '../async/waiting.ts';
+import type { AttachedTab } from '../debugger/attached-tab.ts';
+import type { KnownSecrets } from '../policy/masks/known.ts';
+import { BridgeError, messageOf } from '../protocol/errors.ts';
+import { againAfterRecovery } from './call-scope.ts';
+import { Collector } from './collector.ts';
+import { describeElement } from './elements.ts';
+import { type Backend, McpTab, type Params, type TabHeader } from './internals.ts';
+import type { PageOptions } from './options.ts';
+import { ignoringPageFailure } from './page-failures.ts';
+import { PageHistory } from './page-history.ts';
+import type { OwnRequest, OwnResponse, RowQuery } from './page-queries.ts';
+import type {
+  Drop,
+  Element,
+  Modal,
+  PageCall,
+  PageFrame,
+  PageState,
+  PageView,
+  SnapshotRequest,
+  ToolAnswer,
+} from './page-view.ts';
+import type { RefPrefixes } from './refs.ts';
+import { runIsolated, SecretFields } from './secret-fields.ts';
+import { settleAfterActions } from './settle.ts';
+import { invalidArguments } from './tool-schemas.ts';
+import { sourcesFor } from './tool-sources.ts';
+import { chooseFiles, dropFiles } from './uploads.ts';
+
+/** They read nothing of a page, and are the way off one that could not be masked. */
+const WAYS_OUT = ['browser_navigate', 'browser_navigate_back', 'browser_handle_dialog'];
+/** A frame that loads lazily has no document to ask. */
+const FRAME_MS = 1000;
+
+const Fetched = z.object({
+  url: z.string(),
+  status: z.number(),
+  headers: z.array(z.tuple([z.string(), z.string()])),
+  base64: z.string().nullable(),
+});
+
+/** What all pages of a session share. */
+export interface Shared {
+  backend: Backend;
+  known: KnownSecrets;
+  refPrefixes: RefPrefixes;
+  options: PageOptions;
+}
+
+/** The `PageView` of one of Playwright's pages. */
+export class PlaywrightPage implements PageView {
+  navigations = 0;
+  private readonly page: Page;
+
+  private constructor(
+    private readonly tab: McpTab,
+    readonly secretFields: SecretFields,
+    private readonly history: PageHistory,
+    private readonly shared: Shared,
+  ) {
+    this.page = tab.page;
+    tab.countConsoleWith(async (all) => history.countConsole(all));
+    if (shared.options.settleMs === undefined) settleAfterActions(tab);
+    this.followNavigations();
+  }
+
+  static async open(page: Page, attached: AttachedTab, shared: Shared): Promise<PlaywrightPage> {
+    const tab = new McpTab(page);
+    const secretFields = new SecretFields(tab, shared.known, shared.refPrefixes);
+    tab.aroundLookUps((lookUp) => againAfterRecovery(attached, lookUp));
+    await tab.initialized();
+    return new PlaywrightPage(tab, secretFields, await PageHistory.follow(page, shared.options.consoleLevel), shared);
+  }
+
+  url(): string {
+    return this.page.url();
+  }
+
+  isClosed(): boolean {
+    return this.page.isClosed();
+  }
+
+  modals(): Modal[] {
+    return this.tab.modals();
+  }
+
+  async runTool({ tool, args, signal, pathOfInput }: PageCall): Promise<ToolAnswer> {
+    const { page, tab, history, secretFields } = this;
+    const { backend, known } = this.shared;
+    const given = this.parse(tool, args);
+    const needsMasks = !WAYS_OUT.includes(tool);
+    if (needsMasks) await secretFields.require();
+
+    const code = backend.codeWriter(tool, given);
+    const response = new Collector(code, pathOfInput, await secretFields.textsFor(tool, given));
+    const { sources, params, notes } = sourcesFor(tool, given, { page, history, known });
+    try {
+      await backend.run(tool, { tab, sources, params, response, signal });
+    } catch (error) {
+      if (error instanceof BridgeError) throw error;
+      response.addError(messageOf(error));
+    } finally {
+      await response.finish();
+    }
+
+    const { results, errors, files, images, snapshot } = response;
+    // An action that says nothing of the page is reported as done, wherever it led.
+    if (needsMasks && [results, errors, files, images].some(({ length }) => length)) secretFields.throwIfRefused();
+    return { results, errors, notes, files, images, snapshot, code: await code.render() };
+  }
+
+  async look(request: SnapshotRequest | undefined): Promise<PageState> {
+    const [snapshot, header] = await Promise.all([request && this.snapshot(request), this.tab.header()]);
+    const withheld = this.secretFields.refusal;
+    const unseen = this.history.takeUnseen();
+    return {
+      url: header.url,
+      header: linesOf(header),
+      headerChanged: header.changed,
+      modals: this.modals().map(
+        ({ description, clearedBy }) => `- [${description}]: can be handled by ${clearedBy.tool}`,
+      ),
+      snapshot: withheld ? undefined : snapshot,
+      console: withheld ? { entries: [], omitted: 0 } : unseen,
+      withheld,
+    };
+  }
+
+  describe(target: string): Promise<Element> {
+    return this.secretFields.whileMasked(() => describeElement(this.tab, target));
+  }
+
+  readText(target: string | undefined, signal: AbortSignal): Promise<string> {
+    return this.secretFields.whileMasked(async () => {
+      if (target) return String(await this.withElement(target, (element) => runIsolated({ element }, 'read', 'text')));
+      const onTimeout = () => new BridgeError('tab_unresponsive', 'A frame does not answer.', 'Read the page again.');
+      const texts = this.page.frames().map((frame) => {
+        const read = () => runIsolated({ frame }, 'read', 'frameText');
+        if (frame === this.page.mainFrame()) return read();
+        return within({ ms: FRAME_MS, signal, onTimeout }, () => read().catch(ignoringPageFailure)).catch(
+          ignoring('tab_unresponsive'),
+        );
+      });
+      return (await Promise.all(texts)).filter(Boolean).join('\n\n');
+    });
+  }
+
+  async readRows(target: string | undefined, query: RowQuery): Promise<unknown[]> {
+    const rows = await this.secretFields.whileMasked(() =>
+      target
+        ? this.withElement(target, (element) => runIsolated({ element }, 'read', 'rows', query))
+        : runIsolated({ frame: this.page.mainFrame() }, 'read', 'pageRows', query),
+    );
+    return z.array(z.unknown()).parse(rows);
+  }
+
+  async fetch(request: OwnRequest): Promise<OwnResponse | null> {
+    const fetch = () => runIsolated({ frame: this.page.mainFrame() }, 'fetch', 'fetchOwn', request);
+    return Fetched.nullable().parse(await this.secretFields.whileMasked(fetch));
+  }
+
+  chooseFiles(paths: string[] | undefined, signal: AbortSignal): Promise<void> {
+    return chooseFiles(this.tab, paths, signal);
+  }
+
+  dropFiles(target: string, drop: Drop, signal: AbortSignal): Promise<void> {
+    return this.secretFields.whileMasked(() =>
+      this.withElement(target, async (element) => {
+        await element.scrollIntoViewIfNeeded({ timeout: this.shared.options.actionTimeoutMs });
+        await dropFiles(this.tab, element, drop, signal);
+      }),
+    );
+  }
+
+  async evaluate(expression: string): Promise<unknown> {
+    let value: unknown;
+    await this.tab.act(async () => {
+      value = await this.page.evaluate(expression);
+    });
+    return value;
+  }
+
+  frames(): PageFrame[] {
+    return this.page.frames() as PageFrame[];
+  }
+
+  private parse(tool: string, args: Params): Params {
+    const parse = this.shared.backend.parserOf(tool);
+    try {
+      return parse(args);
+    } catch (error) {
+      throw invalidArguments(tool, error);
+    }
+  }
+
+  private async snapshot({
+    root,
+    depth,
+    boxes = this.shared.options.snapshotBoxes,
+  }: SnapshotRequest): Promise<string | undefined> {
+    try {
+      return await this.tab.untilModal(() => (root ?? this.page).ariaSnapshot({ mode: 'ai', depth, boxes }));
+    } catch (error) {
+      // The refusal explains it, and the error could quote the page.
+      if (this.secretFields.refusal) return undefined;
+      throw error;
+    }
+  }
+
+  private async withElement<T>(target: string, use: (element: ElementHandle) => Promise<T>): Promise<T> {
+    const element = await (await this.tab.find(target)).elementHandle({ timeout: this.shared.options.actionTimeoutMs });
+    try {
+      return await use(element);
+    } finally {
+      element.dispose().catch(noting('letting go of an element'));
+    }
+  }
+
+  private followNavigations(): void {
+    const { page } = this;
+    page.on('framenavigated', (frame) => {
+      if (!frame.parentFrame()) this.navigations++;
+    });
+    const goto = page.goto.bind(page);
+    page.goto = async (url, options) => {
+      this.history.requests.mark();
+      // A URL that turns out to be a download leaves the tab where it was. The guard reports it, so it is no failure.
+      return (await goto(url, options).catch(ignoring(/Download is starting/))) ?? null;
+    };
+  }
+}
+
+function linesOf({ url, title, mainDocumentStatus: http, console }: TabHeader): string[] {
+  return [
+    `- Page URL: ${url}`,
+    ...(title ? [`- Page Title: ${title}`] : []),
+    ...(http && http.status >= 300 ? [`- HTTP status: ${http.status} ${http.statusText}`] : []),
+    ...(console.errors || console.warnings
+      ? [`- Console: ${console.errors} errors, ${console.warnings} warnings`]
+      : []),
+  ];
+}
