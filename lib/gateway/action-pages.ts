@@ -1,7 +1,7 @@
 import type { PageWork } from '../organize/action.ts';
 import type { Outcome, Section } from './outcome.ts';
 import { inPage, requireNoModal } from './tabs/own-page-work.ts';
-import { runPlaywrightTool, type TabWork } from './tabs/page-work.ts';
+import { navigate, runPlaywrightTool, type TabWork } from './tabs/page-work.ts';
 import type { ToolCall } from './tool.ts';
 
 const WORTH_TELLING: Section[] = ['Error', 'Modal state', 'Events'];
@@ -10,13 +10,17 @@ const WORTH_TELLING: Section[] = ['Error', 'Modal state', 'Events'];
 export class ActionPages {
   outcome: Outcome = { parts: [] };
 
-  constructor(private readonly call: ToolCall) {}
+  private readonly call: ToolCall;
+
+  constructor(call: ToolCall) {
+    this.call = { ...call, snapshots: 'none' };
+  }
 
   /** The tab becomes the session's current one. */
   inTab(tabId: number): PageWork {
     const { call } = this;
     return {
-      navigate: (url) => this.run(tabId, () => runPlaywrightTool('browser_navigate', { url }, call)),
+      navigate: (url) => this.run(tabId, () => navigate(url, call)),
       click: (target) => this.run(tabId, () => runPlaywrightTool('browser_click', { target }, call)),
       evaluate: (expression) => this.valueOf(tabId, async ({ view }) => asJson(await view.evaluate(expression))),
       send: (method, params) =>
@@ -39,7 +43,7 @@ export class ActionPages {
   private async run(tabId: number, work: () => Promise<Outcome>): Promise<void> {
     const { context, signal } = this.call;
     await (await context.connect(signal)).selectTab(tabId, signal);
-    const { parts, error, url } = await context.withoutSnapshots(work);
+    const { parts, error, url } = await work();
     this.outcome = { parts: parts.filter(({ section }) => WORTH_TELLING.includes(section)), error, url };
     if (error) throw error;
   }

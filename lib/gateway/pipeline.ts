@@ -1,9 +1,10 @@
 import { within } from '../async/waiting.ts';
 import { requirePermission } from '../policy/access.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
-import { checkCall } from './check.ts';
+import { checkCall, whilePermitted } from './check.ts';
 import type { Outcome } from './outcome.ts';
-import { supervise } from './person/supervision.ts';
+import { approveCall } from './person/approval.ts';
+import { refuseDuringHandover } from './person/handover.ts';
 import { fitInMessage, mask, saveFiles } from './result.ts';
 import type { Args, Tool, ToolCall } from './tool.ts';
 import type { ToolContext } from './tool-context.ts';
@@ -12,37 +13,66 @@ import { findTool } from './tool-table.ts';
 /** Beyond Playwright's own timeouts: time to start a browser and connect, and for a page to settle. */
 const SLACK_MS = 45_000;
 
-/** The one way that any tool runs: check, run, mask, fit, log. It never throws; a failure is in the outcome. */
-export async function callTool(
-  context: ToolContext,
-  name: string,
-  given: Args,
-  cancelled: AbortSignal,
-): Promise<Outcome> {
-  const { session } = context;
+/** The one way that any tool runs. It never throws: a failure is in the outcome. */
+export function callTool(context: ToolContext, name: string, args: Args, signal: AbortSignal): Promise<Outcome> {
+  const { session, options } = context;
+  const steps = { find: (step: string) => findTool(options.capabilities, step), run: runStages };
+  return runStages(name, args, { session, context, signal, snapshots: options.snapshots, steps });
+}
+
+/** Every stage of a call, in order. What each does is decided by the tool's declaration. */
+async function runStages(name: string, given: Args, call: ToolCall): Promise<Outcome> {
+  const { session, context } = call;
   const startedAt = performance.now();
   let tool: Tool | undefined;
   let outcome: Outcome;
   try {
+    // 1. Find the tool, and check the call against the grant.
     session.stopped.throwIfAborted();
-    tool = findTool(context.options.capabilities, name);
-    const args = await checkCall(context, tool, given);
-    outcome = await supervise(tool, args, { session, context, signal: cancelled }, run);
-    outcome = (await context.connection?.downloads.report(outcome, cancelled)) ?? outcome;
+    const found = findTool(context.options.capabilities, name);
+    tool = found;
+    const args = await checkCall(context, found, given);
+
+    // 2. Unless the person has taken control: ask them if the grant says so, then run it.
+    outcome = await unlessHeld(found, call, async (held) => {
+      await approveCall(found, args, held);
+      if (runsScript(found, args)) session.noteScript();
+      return runInTime(found, args, held);
+    });
+
+    // 3. Wait for the downloads that it began.
+    const unfinished = (await context.connection?.downloads.waitForNew(call.signal)) ?? [];
+    outcome = { ...outcome, parts: [...outcome.parts, ...unfinished] };
+
+    // 4. Mask what it has to say, save its files, and fit the rest in a message.
     if (outcome.files?.length) requirePermission(session.access.current(), 'files', 'Saving that result');
-    outcome = mask(outcome, tool.masks, context.connection?.pages.knownSecrets);
-    outcome = fitInMessage(await saveFiles(outcome, context.files));
+    outcome = mask(outcome, found.masks, context.connection?.pages.knownSecrets);
+    outcome = await saveFiles(outcome, context.files);
+    outcome = fitInMessage(outcome);
   } catch (error) {
     outcome = { parts: [], error: toBridgeError(error) };
   }
 
+  // 5. Log how it ended.
   const ms = Math.round(performance.now() - startedAt);
   session.recordCall({ tool: tool?.name, site: outcome.url, ms }, outcome.error);
   return outcome;
 }
 
-function run(tool: Tool, args: Args, { session, context, signal: cancelled }: ToolCall): Promise<Outcome> {
-  const { navigationTimeoutMs, actionTimeoutMs } = context.options;
+/** Refuses the call during a pause or a hand-over, and ends it when a pause begins, unless the tool runs then too. */
+function unlessHeld(tool: Tool, call: ToolCall, work: (call: ToolCall) => Promise<Outcome>): Promise<Outcome> {
+  if (!tool.runsDuring?.includes('handover')) refuseDuringHandover(call.context);
+  if (tool.runsDuring?.includes('pause')) return work(call);
+  return call.session.during(call.signal, (signal) => work({ ...call, signal }));
+}
+
+function runsScript({ needs, urls }: Tool, args: Args): boolean {
+  return needs.includes('eval') || urls.some((key) => String(args[key]).startsWith('data:'));
+}
+
+/** The call ends at its deadline, and as soon as the grant loses a permission that it needs. */
+function runInTime(tool: Tool, args: Args, call: ToolCall): Promise<Outcome> {
+  const { navigationTimeoutMs, actionTimeoutMs } = call.context.options;
   const ms = navigationTimeoutMs + actionTimeoutMs + SLACK_MS + (tool.extraMs?.(args) ?? 0);
   const onTimeout = () =>
     new BridgeError(
@@ -50,5 +80,7 @@ function run(tool: Tool, args: Args, { session, context, signal: cancelled }: To
       `${tool.name} did not finish in ${Math.round(ms / 1000)} s. It may have acted.`,
       'Look at the page before you repeat it.',
     );
-  return within({ ms, signal: cancelled, onTimeout }, (signal) => tool.run(args, { session, context, signal }));
+  return whilePermitted(tool, call.session.access, call.signal, (permitted) =>
+    within({ ms, signal: permitted, onTimeout }, (signal) => tool.run(args, { ...call, signal })),
+  );
 }

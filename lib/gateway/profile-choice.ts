@@ -10,6 +10,7 @@ import { refuseDuringHandover } from './person/handover.ts';
 import { callTool } from './pipeline.ts';
 import type { ProfileSessions } from './profile-sessions.ts';
 import { type Args, parseArgs } from './tool.ts';
+import { enabledTool } from './tool-table.ts';
 import { ProfilesInput, profilesTool } from './tools/profiles.ts';
 
 /** Sends a call to the session of the chosen profile, or deals with the choice itself. It never throws. */
@@ -20,7 +21,7 @@ export async function routeCall(
   signal: AbortSignal,
 ): Promise<Outcome> {
   const { current } = sessions;
-  const isChoice = name === profilesTool.name && sessions.options.tools.capabilities.includes('profiles');
+  const isChoice = enabledTool(sessions.options.tools.capabilities, name)?.choosesProfile;
   if (current && !isChoice) return callTool(current, name, args, signal);
   let outcome: Outcome;
   try {

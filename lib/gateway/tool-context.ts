@@ -2,13 +2,12 @@ import { oneAtATime } from '../async/waiting.ts';
 import { type FileArea, openFileArea } from '../files/area.ts';
 import type { GuardSession } from '../link/guard-session.ts';
 import { RefPrefixes } from '../playwright/refs.ts';
-import { type BridgeError, hasCode } from '../protocol/errors.ts';
-import { isRefusal } from '../protocol/refusals.ts';
 import { openSession, type Session, type SessionOptions } from '../sessions/session.ts';
 import { Notices } from './notices.ts';
 import type { ToolOptions } from './options.ts';
 import { Connection } from './tabs/connection.ts';
 import { Downloads } from './tabs/downloads.ts';
+import { Refusals } from './tabs/refusals.ts';
 import { TabNumbers } from './tabs/tab-numbers.ts';
 import { TabRecovery } from './tabs/tab-recovery.ts';
 
@@ -31,8 +30,6 @@ export class ToolContext {
   private readonly tabs: TabNumbers;
   private readonly inTurn = oneAtATime();
   private latest: Connection | undefined;
-  private unseenSteps = 0;
-  private refusal: BridgeError | undefined;
 
   constructor(
     session: Omit<SessionOptions, 'fileArea' | 'onNotice'>,
@@ -63,53 +60,26 @@ export class ToolContext {
     });
   }
 
-  /** What follows an action. */
-  get snapshots(): ToolOptions['snapshots'] {
-    return this.unseenSteps ? 'none' : this.options.snapshots;
-  }
-
-  /** For a step whose snapshot nobody would read, and which must not become the base of the next difference. */
-  async withoutSnapshots<T>(step: () => Promise<T>): Promise<T> {
-    this.unseenSteps++;
-    try {
-      return await step();
-    } finally {
-      this.unseenSteps--;
-    }
-  }
-
-  /** The guard's latest refusal of a debugger command, which Playwright reports only as text. */
-  takeRefusal(): BridgeError | undefined {
-    const { refusal } = this;
-    this.refusal = undefined;
-    return refusal;
-  }
-
   /** It goes to its end even for a call that is cancelled, because to give up the link would let the tabs go. */
   private async openConnection(guard: GuardSession): Promise<Connection> {
     try {
       const { Pages } = await import('../playwright/pages.ts');
-      const onCommandError = (method: string, error: BridgeError) => this.noteCommandError(method, error);
+      const { link } = guard;
+      const refusals = new Refusals(link, this.session, this.notices);
       const pages = await Pages.open(guard, {
         ...this.options,
         folder: this.files.root,
         refPrefixes: this.numbering.refPrefixes,
-        onCommandError,
+        onCommandError: (method, error) => refusals.onCommandError(method, error),
       });
-      const recovery = new TabRecovery(guard.link, pages, this);
-      const connection = new Connection(guard, pages, this.tabs, recovery, new Downloads(guard.link, this.files));
+      const recovery = new TabRecovery(link, pages, this);
+      const downloads = new Downloads(link, this.files, this.notices);
+      const connection = new Connection(guard, pages, this.tabs, recovery, downloads, refusals);
       await connection.takeBackTabs();
       return connection;
     } catch (error) {
       await this.session.abandon(guard, error);
       throw error;
     }
-  }
-
-  private noteCommandError(method: string, error: BridgeError): void {
-    // Pause and Stop end the whole call, which is logged once.
-    if (!isRefusal(error) || hasCode(error, 'paused') || this.session.stopped.aborted) return;
-    this.refusal = error;
-    this.session.recordCall({ detail: method }, error);
   }
 }

@@ -54,6 +54,10 @@ export function findTool(capabilities: readonly Capability[], name: string): Too
   );
 }
 
+export function enabledTool(capabilities: readonly Capability[], name: string): Tool | undefined {
+  return TOOLS.find((tool) => tool.name === name && isEnabled(tool, capabilities));
+}
+
 export function listTools(
   capabilities: readonly Capability[],
   access: Pick<Access, 'grant' | 'permissions'>,

@@ -3,7 +3,7 @@ import { invalidArguments, type ToolSchema } from '../playwright/tool-schemas.ts
 import type { Permission } from '../policy/access.ts';
 import type { Approval } from '../sessions/person.ts';
 import type { Session } from '../sessions/session.ts';
-import type { Capability } from './options.ts';
+import type { Capability, ToolOptions } from './options.ts';
 import type { Outcome } from './outcome.ts';
 import type { ToolContext } from './tool-context.ts';
 
@@ -25,6 +25,16 @@ export interface ToolRules {
   masks: 'secrets' | 'urls' | 'none';
   /** No grant can have it. */
   ownerOnly?: true | undefined;
+  /** Without this, a call is refused while the person has paused the session or holds its tab. */
+  runsDuring?: readonly ('pause' | 'handover')[];
+  /** Completes "Let the agent …?" when the person is asked. Without it, they are given the tool's name. */
+  deed?: string | ((args: Args) => string | undefined);
+  /** It answers the page's dialog, so the person is shown that too. */
+  answersDialog?: true;
+  /** It calls other tools, and cannot be one of the steps itself. */
+  runsSteps?: true;
+  /** It chooses among a client's sessions, so it runs in none of them. */
+  choosesProfile?: true;
 }
 
 export interface ToolCall {
@@ -32,6 +42,13 @@ export interface ToolCall {
   context: ToolContext;
   /** Aborted on cancellation, at the call's deadline, and when the session stops. */
   signal: AbortSignal;
+  /** What follows an action. A snapshot that nobody would read must not become the base of the next difference. */
+  snapshots: ToolOptions['snapshots'];
+  /** For a tool that calls others. Each step goes through the whole pipeline. */
+  steps: {
+    find(name: string): Tool;
+    run(name: string, args: Args, call: ToolCall): Promise<Outcome>;
+  };
 }
 
 export interface Tool extends ToolRules {

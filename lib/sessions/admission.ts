@@ -1,12 +1,20 @@
 import type { Place } from '../browsers/browser.ts';
+import type { LiveAccess } from '../grants/live-access.ts';
 import type { Access } from '../policy/access.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import type { OwnerStop } from '../protocol/requests/control.ts';
-import type { Asking } from './person.ts';
-import type { Session } from './session.ts';
+import type { Asking, Person } from './person.ts';
+
+interface Starting {
+  command: string;
+  place: Place;
+  access: LiveAccess;
+  person: Person;
+  stop(reason: BridgeError): Promise<void>;
+}
 
 /** Asks the person before a session starts, if its grant says so or they stopped the last one that had no grant. */
-export async function approveStart(session: Session, ownerStop: OwnerStop, asking: Asking): Promise<void> {
+export async function approveStart(session: Starting, ownerStop: OwnerStop, asking: Asking): Promise<void> {
   const access = session.access.current();
   const { profile } = session.place;
   // A headless profile has no popup to resume in, so it would be shut for good.

@@ -18,25 +18,6 @@ const LABELS: Record<string, string> = {
   submit: 'Press Enter',
 };
 
-const DEEDS: Record<string, string> = {
-  browser_navigate: 'open a page',
-  browser_navigate_back: 'go back',
-  browser_type: 'type',
-  browser_press_key: 'press a key',
-  browser_fill_form: 'fill in a form',
-  browser_select_option: 'choose an option',
-  browser_handle_dialog: 'answer a dialog',
-  browser_file_upload: 'upload files',
-  browser_evaluate: 'run a script',
-  browser_click: 'click',
-  browser_hover: 'hover',
-  browser_drag: 'drag',
-  browser_close: 'close its tabs',
-  browser_fetch: 'fetch from this site',
-  browser_terminal_exec: 'run a command in your terminal',
-};
-const TAB_DEEDS: Record<string, string> = { new: 'open a tab', select: 'use a tab', close: 'close a tab' };
-
 /** Under `--ask actions`, throws unless the person allows this call. They see what the page says, not the agent. */
 export async function approveCall(tool: Tool, args: Args, call: ToolCall): Promise<void> {
   const { session, context, signal } = call;
@@ -57,7 +38,7 @@ export async function approveCall(tool: Tool, args: Args, call: ToolCall): Promi
     ...(await detailsOf(tool, args, view)),
   ];
   const details = await describe(url);
-  const deed = (tool.name === 'browser_tabs' ? TAB_DEEDS[String(args.action)] : DEEDS[tool.name]) ?? `use ${tool.name}`;
+  const deed = (typeof tool.deed === 'function' ? tool.deed(args) : tool.deed) ?? `use ${tool.name}`;
   const approval = { action: tool.name, title: `Let the agent ${deed}?`, details, site };
   await person.approve(approval, { guard: connection.guard, signal });
 
@@ -84,21 +65,16 @@ async function approveAsDescribed(
   throw new BridgeError('denied', cause, 'List it again, then repeat the call.');
 }
 
-/** Where the call acts: the address that it opens, or else that of the tab which it names or the current one. */
-async function addressOf(tool: Tool, args: Args, { guard, tabs }: Connection, signal: AbortSignal): Promise<string> {
-  const isTabs = tool.name === 'browser_tabs';
-  // Only a new tab goes to its `url`.
-  const [opened] = isTabs && args.action !== 'new' ? [] : tool.urls.flatMap((key) => args[key] ?? []);
-  if (opened || (isTabs && args.action === 'new')) return String(opened ?? '');
-  const named = isTabs && typeof args.index === 'number' ? tabs.idOf(args.index) : undefined;
-  const listed = await guard.link.request('tabs.list', { heldOnly: named === undefined }, { signal });
-  return listed.find(({ tabId }) => tabId === (named ?? tabs.current))?.url ?? '';
+/** Where the call acts: the address that it opens, or else the current tab's. */
+async function addressOf(tool: Tool, args: Args, connection: Connection, signal: AbortSignal): Promise<string> {
+  const [opened] = tool.urls.flatMap((key) => args[key] ?? []);
+  return opened ? String(opened) : connection.addressOf(undefined, signal);
 }
 
 /** Every argument that the tool takes is shown, whole. */
 async function detailsOf(tool: Tool, args: Args, view: () => Promise<PageView>): Promise<Detail[]> {
   const details: Detail[] = [];
-  if (tool.name === 'browser_handle_dialog') {
+  if (tool.answersDialog) {
     details.push(...(await view()).modals().map(({ description }) => detail('Dialog', description)));
   }
   let element: Element | undefined;

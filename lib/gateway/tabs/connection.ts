@@ -4,6 +4,7 @@ import type { PageView } from '../../playwright/page-view.ts';
 import type { Pages } from '../../playwright/pages.ts';
 import { oneLine } from '../../policy/untrusted.ts';
 import type { Downloads } from './downloads.ts';
+import type { Refusals } from './refusals.ts';
 import type { TabNumbers } from './tab-numbers.ts';
 import type { TabRecovery } from './tab-recovery.ts';
 
@@ -11,8 +12,6 @@ import type { TabRecovery } from './tab-recovery.ts';
 export class Connection {
   /** The set of the session's tabs has changed since the agent was last shown it. */
   tabsChanged = false;
-  /** Tabs that tried to show a hidden origin, and that the agent has not been told of. */
-  readonly blockedTabs = new Set<number>();
 
   constructor(
     readonly guard: GuardSession,
@@ -20,6 +19,7 @@ export class Connection {
     readonly tabs: TabNumbers,
     readonly recovery: TabRecovery,
     readonly downloads: Downloads,
+    readonly refusals: Refusals,
   ) {
     const { link } = guard;
     link.on('tab.opened', ({ tabId }) => {
@@ -30,7 +30,6 @@ export class Connection {
       tabs.lose(tabId, reason);
       this.tabsChanged = true;
     });
-    link.on('tab.blocked', ({ tabId }) => this.blockedTabs.add(tabId));
     link.on('tab.replaced', ({ tabId, newTabId }) => {
       if (tabId === tabs.current) recovery.noteDiscarded();
       tabs.replace(tabId, newTabId);
@@ -98,6 +97,12 @@ export class Connection {
       this.tabs.select(held.findLast((tab) => tab.held === 'own')?.tabId);
     }
     return closed;
+  }
+
+  /** The address of this tab, or of the current one. It is empty if there is no such tab. */
+  async addressOf(tabId: number | undefined, signal: AbortSignal): Promise<string> {
+    const listed = await this.guard.link.request('tabs.list', { heldOnly: tabId === undefined }, { signal });
+    return listed.find((tab) => tab.tabId === (tabId ?? this.tabs.current))?.url ?? '';
   }
 
   /** One line a tab, as Playwright MCP prints them. `held` is those that the session has opened or selected. */

@@ -9,47 +9,33 @@ import type { Link } from '../../link/link.ts';
 import { BridgeError, hasCode, toBridgeError } from '../../protocol/errors.ts';
 import type { Download } from '../../protocol/requests/downloads.ts';
 import { fromWireError } from '../../protocol/wire.ts';
-import { Recent } from '../../system/recent.ts';
-import { fromBridge, type Outcome, type Part, type SavedFile } from '../outcome.ts';
+import type { Notices } from '../notices.ts';
+import { fromBridge, type Part } from '../outcome.ts';
 
 /** How long a call waits for a download before it says that the download goes on. */
 const WAIT_MS = 20_000;
 const POLL_MS = 50;
 const CHUNK_BYTES = 1024 * 1024;
-/** Of the downloads that end between two calls, the latest this many are reported one by one. */
-const MOST_REPORTED = 200;
 
-/** Moves the downloads that a session caused into its file area as they end, and tells the agent of each once. */
+/** Moves the downloads that a session caused into its file area as they end, with a notice of each. */
 export class Downloads {
   private readonly inOrder = oneAtATime();
-  private ended = new Recent<SavedFile | BridgeError>({ entries: MOST_REPORTED });
   private waitedFor = new Set<number>();
   private unfinished: Download[] = [];
 
   constructor(
     private readonly link: Link,
     private readonly area: FileArea,
+    private readonly notices: Notices,
   ) {
     link.on('downloads.ended', () => void this.collect().catch(noting('collecting downloads')));
   }
 
-  /** Adds what has become of downloads to a call's outcome. A call waits only for those that are new. */
-  async report(outcome: Outcome, signal: AbortSignal): Promise<Outcome> {
+  /** A call waits only for the downloads that are new. Gives what to say of those that have not ended. */
+  async waitForNew(signal: AbortSignal): Promise<Part[]> {
     // The call itself is done. If the link has gone, the next call says so.
     await this.waitWhile(({ id }) => !this.waitedFor.has(id), signal).catch(noting('waiting for downloads'));
-    // Nobody reads the result of a cancelled call.
-    if (signal.aborted) return outcome;
-    const { entries, dropped } = this.ended.list();
-    this.ended = new Recent({ entries: MOST_REPORTED });
-    const failures = entries.flatMap(({ item }) => (item instanceof BridgeError ? item : []));
-    const saved = entries.flatMap(({ item }) => (item instanceof BridgeError ? [] : item));
-    const notes = [
-      ...(dropped ? [`${dropped} earlier downloads are left out. browser_files lists those that were saved.`] : []),
-      ...failures.map(({ code, message, remedy }) => `${code}: a download failed. ${message} ${remedy}`),
-      ...this.unfinished.map(describeUnfinished),
-    ];
-    const parts: Part[] = [...outcome.parts, ...notes.map((note) => fromBridge(`- ${note}`, 'Events'))];
-    return { ...outcome, parts, saved: [...(outcome.saved ?? []), ...saved] };
+    return signal.aborted ? [] : this.unfinished.map((each) => fromBridge(`- ${describeUnfinished(each)}`, 'Events'));
   }
 
   /** Waits for every download that is running, for as long as a call may. */
@@ -73,7 +59,7 @@ export class Downloads {
       this.unfinished = all.filter(({ state }) => state === 'running' || state === 'held');
       for (const { id, path, error } of all.filter((each) => !this.unfinished.includes(each))) {
         const failure = error ? fromWireError(error) : await this.store(path).catch(explain);
-        if (failure) this.ended.add(failure);
+        if (failure) this.notices.push(`${failure.code}: a download failed. ${failure.message} ${failure.remedy}`);
         await this.link.request('downloads.finish', { id, leave: hasCode(failure, 'disk_access_needed') });
       }
     });
@@ -82,7 +68,7 @@ export class Downloads {
   private async store(path: string): Promise<undefined> {
     const { size } = await stat(path);
     const name = await this.area.write(safeFileName(basename(withoutNumber(path))), chunksOf(path, CHUNK_BYTES));
-    this.ended.add({ title: 'Download', name, size });
+    this.notices.pushFile({ title: 'Download', name, size });
   }
 }
 

@@ -18,7 +18,7 @@ export function inPage(call: ToolCall, work: (tab: TabWork) => Promise<PageOutco
       const remedy = 'Read why below, look at the page, then try another way.';
       return {
         parts: [fromPage(why, 'Error')],
-        error: call.context.takeRefusal() ?? new BridgeError('action_failed', 'That did not succeed.', remedy),
+        error: new BridgeError('action_failed', 'That did not succeed.', remedy),
       };
     }
   });

@@ -18,12 +18,18 @@ export interface TabWork {
 
 export type PageOutcome = Outcome & { snapshot?: SnapshotRequest | undefined };
 
-export async function runPlaywrightTool(tool: string, args: Args, call: ToolCall): Promise<Outcome> {
-  const { context, signal } = call;
-  const navigates = tool === 'browser_navigate';
+/** `navigates` is true for work that leaves the tab's page, and so needs nothing of it. */
+type PageCall = ToolCall & { navigates?: boolean | undefined };
+
+export function navigate(url: string, call: ToolCall): Promise<Outcome> {
+  return runPlaywrightTool('browser_navigate', { url }, { ...call, navigates: true });
+}
+
+export async function runPlaywrightTool(tool: string, args: Args, call: PageCall): Promise<Outcome> {
+  const { context, signal, navigates } = call;
   if (navigates) await (await context.connect(signal)).prepareToNavigate(signal);
 
-  return inTab({ ...call, navigates }, async ({ view }) => {
+  return inTab(call, async ({ view }) => {
     const said = await view.runTool({
       tool,
       args,
@@ -45,7 +51,7 @@ export async function runPlaywrightTool(tool: string, args: Args, call: ToolCall
     );
     return {
       parts,
-      error: said.errors.length ? (context.takeRefusal() ?? failed) : undefined,
+      error: said.errors.length ? failed : undefined,
       images: said.images,
       // An image that the agent gave no name is only shown.
       files: said.files.filter(({ named }) => named || !said.images.length),
@@ -55,36 +61,28 @@ export async function runPlaywrightTool(tool: string, args: Args, call: ToolCall
 }
 
 /** Does work in the current tab, then adds what the agent should know of the page and of its other tabs. */
-export async function inTab(
-  { session, context, signal, navigates = false }: ToolCall & { navigates?: boolean },
-  work: (tab: TabWork) => Promise<PageOutcome>,
-): Promise<Outcome> {
+export async function inTab(call: PageCall, work: (tab: TabWork) => Promise<PageOutcome>): Promise<Outcome> {
+  const { context, signal, navigates = false } = call;
   const connection = await context.connect(signal);
-  const { link } = connection.guard;
   const { tabId, view } = await connection.currentTab(signal);
-  const blockedBefore = connection.blockedTabs.size > 0;
-  connection.blockedTabs.clear();
-  context.takeRefusal();
 
-  let outcome = await connection.recovery.watch(view, { signal, navigates }, async () => {
-    const { snapshot, ...done } = await work({ connection, tabId, view });
-    const wanted = snapshot?.explicit || context.snapshots !== 'none' ? snapshot : undefined;
-    return withPageState(done, view, wanted, { session, context, signal });
-  });
+  const { result, refused } = await connection.refusals.during(tabId, () =>
+    connection.recovery.watch(view, { signal, navigates }, async () => {
+      const { snapshot, ...done } = await work({ connection, tabId, view });
+      return withPageState(done, view, snapshot?.explicit || call.snapshots !== 'none' ? snapshot : undefined, call);
+    }),
+  );
+  let outcome =
+    refused.command && result.error?.code === 'action_failed' ? { ...result, error: refused.command } : result;
 
-  link.closed.throwIfAborted();
-  if (connection.blockedTabs.delete(tabId)) {
+  connection.guard.link.closed.throwIfAborted();
+  if (refused.page) {
     // Playwright's account of it, a failed or interrupted navigation, would only mislead.
     const parts = outcome.parts.filter(({ section }) => section !== 'Error');
     outcome = { ...outcome, parts, error: blockedOrigin('The page that this led to') };
   } else if (outcome.error || view.isClosed()) {
     if (outcome.error) connection.tabs.throwIfLost();
     else outcome.parts.push(fromBridge('- The tab is gone. Select another, or navigate to open a new one.', 'Events'));
-  }
-  if (blockedBefore) {
-    outcome.parts.push(
-      fromBridge('- blocked_origin: since the last call, a tab was kept from a hidden page.', 'Events'),
-    );
   }
   if (connection.tabsChanged) outcome.parts.push(fromPage(await connection.describeTabs('held', signal), 'Open tabs'));
   return outcome;
@@ -134,7 +132,7 @@ async function withPageState(
   return { ...outcome, parts, files, url: state.url };
 }
 
-function formOf(request: SnapshotRequest | undefined, { context }: ToolCall): 'diff' | 'full' | 'part' {
+function formOf(request: SnapshotRequest | undefined, { snapshots }: ToolCall): 'diff' | 'full' | 'part' {
   if (request?.root || request?.depth !== undefined) return 'part';
-  return request?.explicit || context.snapshots === 'full' ? 'full' : 'diff';
+  return request?.explicit || snapshots === 'full' ? 'full' : 'diff';
 }

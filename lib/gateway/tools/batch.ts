@@ -35,6 +35,7 @@ export const batchTool = defineTool({
   files: NO_FILES,
   urls: [],
   masks: 'urls',
+  runsSteps: true,
   extraMs: () => BATCH_MS,
   async run({ steps: given, params, save, flow, remove }, call) {
     const flows = new Flows(call.session.settings, call.session.grant);
@@ -64,12 +65,11 @@ function listFlows(flows: Flows): Outcome {
   return { parts: [lines.length ? fromPage(lines.join('\n')) : fromBridge('There are no saved flows.')] };
 }
 
-async function runSteps(steps: Step[], { context, signal }: ToolCall): Promise<Outcome> {
-  // Both of these import this tool.
-  const [{ callTool }, { findTool }] = await Promise.all([import('../pipeline.ts'), import('../tool-table.ts')]);
+async function runSteps(steps: Step[], call: ToolCall): Promise<Outcome> {
+  const { context, signal } = call;
   const calls = steps.map(({ tool, args = {} }) => {
-    const { name } = findTool(context.options.capabilities, tool.startsWith('browser_') ? tool : `browser_${tool}`);
-    if (name !== batchTool.name) return { name, args };
+    const { name, runsSteps } = call.steps.find(tool.startsWith('browser_') ? tool : `browser_${tool}`);
+    if (!runsSteps) return { name, args };
     throw new BridgeError('bad_usage', 'A batch cannot hold a batch. Nothing ran.', 'List all the steps in one.');
   });
 
@@ -84,8 +84,7 @@ async function runSteps(steps: Step[], { context, signal }: ToolCall): Promise<O
     };
     signal.addEventListener('abort', onAbort);
     const isLast = index === calls.length - 1;
-    const run = () => callTool(context, name, args, signal);
-    const outcome = await (isLast ? run() : context.withoutSnapshots(run));
+    const outcome = await call.steps.run(name, args, isLast ? call : { ...call, snapshots: 'none' });
     signal.removeEventListener('abort', onAbort);
     whole = append(whole, step, outcome);
     if (!outcome.error) continue;

@@ -31,6 +31,7 @@ export const fetchTool = defineTool({
   capability: 'core',
   // Some sites act on a GET, so it counts as a navigation does.
   effect: 'changes',
+  deed: 'fetch from this site',
   needs: ['fetch'],
   files: { read: [], write: ['filename'] },
   // It may be relative to the tab, so it is checked below.

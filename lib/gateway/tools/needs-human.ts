@@ -26,6 +26,7 @@ export const needsHumanTool = defineTool({
   files: NO_FILES,
   urls: ['url'],
   masks: 'urls',
+  runsDuring: ['handover'],
   // --timeout-person may be longer than an ordinary call's deadline.
   extraMs: ({ timeout }) => (Timeout.safeParse(timeout).data ?? 0) * 1000,
   async run({ timeout, ...request }, call) {

@@ -5,7 +5,13 @@ import { type Args, NO_FILES, type Tool, type ToolRules } from '../tool.ts';
 
 const SAVES = { read: [], write: ['filename'] };
 
-type Rules = Omit<ToolRules, 'name'>;
+interface Rules extends Omit<ToolRules, 'name'> {
+  /** It leaves the tab's page, so a page that is lost, hung or crashed does not stop it. */
+  navigates?: true;
+  /** Its `key` argument is pressed on the keyboard. */
+  pressesKey?: true;
+}
+
 const LOOKS: Rules = { capability: 'core', effect: 'reads', needs: [], files: NO_FILES, urls: [], masks: 'urls' };
 const ACTS: Rules = { ...LOOKS, effect: 'changes' };
 const READS_STORAGE: Rules = { ...LOOKS, capability: 'storage', needs: ['storage'], masks: 'secrets' };
@@ -22,16 +28,16 @@ const HIGHLIGHTS: Rules = { ...ACTS, capability: 'devtools' };
  * Each lists the arguments that it accepts. No other is shown or passed on, whatever a later Playwright adds.
  */
 const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
-  navigate: [{ ...ACTS, urls: ['url'] }, ['url']],
-  navigate_back: [ACTS, []],
-  click: [ACTS, ['element', 'target', 'doubleClick', 'button', 'modifiers']],
-  hover: [ACTS, ['element', 'target']],
-  drag: [ACTS, ['startElement', 'startTarget', 'endElement', 'endTarget']],
-  type: [ACTS, ['element', 'target', 'text', 'submit', 'slowly']],
-  press_key: [ACTS, ['key']],
-  fill_form: [ACTS, ['fields']],
-  select_option: [ACTS, ['element', 'target', 'values']],
-  handle_dialog: [ACTS, ['accept', 'promptText']],
+  navigate: [{ ...ACTS, deed: 'open a page', urls: ['url'], navigates: true }, ['url']],
+  navigate_back: [{ ...ACTS, deed: 'go back' }, []],
+  click: [{ ...ACTS, deed: 'click' }, ['element', 'target', 'doubleClick', 'button', 'modifiers']],
+  hover: [{ ...ACTS, deed: 'hover' }, ['element', 'target']],
+  drag: [{ ...ACTS, deed: 'drag' }, ['startElement', 'startTarget', 'endElement', 'endTarget']],
+  type: [{ ...ACTS, deed: 'type' }, ['element', 'target', 'text', 'submit', 'slowly']],
+  press_key: [{ ...ACTS, deed: 'press a key', pressesKey: true }, ['key']],
+  fill_form: [{ ...ACTS, deed: 'fill in a form' }, ['fields']],
+  select_option: [{ ...ACTS, deed: 'choose an option' }, ['element', 'target', 'values']],
+  handle_dialog: [{ ...ACTS, deed: 'answer a dialog', answersDialog: true }, ['accept', 'promptText']],
   resize: [ACTS, ['width', 'height']],
   emulate_media: [ACTS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],
   snapshot: [{ ...LOOKS, files: SAVES }, ['target', 'filename', 'depth', 'boxes']],
@@ -44,7 +50,10 @@ const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
   console_messages: [{ ...LOOKS, needs: ['console'], files: SAVES, masks: 'secrets' }, ['level', 'all', 'filename']],
   network_requests: [READS_NETWORK, ['static', 'filter', 'all', 'filename']],
   network_request: [READS_NETWORK, ['index', 'part', 'filename']],
-  evaluate: [{ ...ACTS, needs: ['eval'], files: SAVES }, ['element', 'target', 'function', 'filename']],
+  evaluate: [
+    { ...ACTS, deed: 'run a script', needs: ['eval'], files: SAVES },
+    ['element', 'target', 'function', 'filename'],
+  ],
 
   mouse_move_xy: [MOVES_MOUSE, ['x', 'y']],
   mouse_click_xy: [MOVES_MOUSE, ['x', 'y', 'button', 'clickCount', 'delay']],
@@ -93,10 +102,10 @@ export const PLAYWRIGHT_TOOLS: Tool[] = Object.entries(TABLE).map(([shortName, [
     async run(given, call) {
       const args = Object.fromEntries(Object.entries(given).filter(([key]) => accepted.includes(key)));
       // Refused here as well as in the guard, where a refusal halfway through would leave Control held down.
-      if (name === 'browser_press_key' && pressesClipboardKey(args)) throw clipboardRefusal();
+      if (rules.pressesKey && pressesClipboardKey(args)) throw clipboardRefusal();
       // Playwright would retry a refused click until its time is up.
       if (args.button === 'middle') throw clipboardRefusal();
-      return runPlaywrightTool(name, args, call);
+      return runPlaywrightTool(name, args, { ...call, navigates: rules.navigates });
     },
   };
 });

@@ -19,6 +19,7 @@ export const profilesTool = defineTool({
   files: NO_FILES,
   urls: [],
   masks: 'urls',
+  choosesProfile: true,
   async run() {
     throw new BridgeError('bad_usage', 'A batch stays in one profile.', 'Call browser_profiles on its own.');
   },

@@ -23,6 +23,7 @@ export const statusTool = defineTool({
   files: NO_FILES,
   urls: [],
   masks: 'urls',
+  runsDuring: ['pause', 'handover'],
   async run(_args, call) {
     const browser = await describeBrowser(call);
     return { parts: [fromBridge(describeSession(call.session).join('\n')), ...browser] };

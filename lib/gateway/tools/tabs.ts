@@ -2,8 +2,10 @@ import * as z from 'zod';
 import { BridgeError } from '../../protocol/errors.ts';
 import { fromBridge, fromPage, type Outcome } from '../outcome.ts';
 import type { Connection } from '../tabs/connection.ts';
-import { inTab, runPlaywrightTool } from '../tabs/page-work.ts';
+import { inTab, navigate } from '../tabs/page-work.ts';
 import { defineTool, NO_FILES, type ToolCall } from '../tool.ts';
+
+const DEEDS: Record<string, string> = { new: 'open a tab', select: 'use a tab', close: 'close a tab' };
 
 export const tabsTool = defineTool({
   name: 'browser_tabs',
@@ -24,6 +26,13 @@ export const tabsTool = defineTool({
   files: NO_FILES,
   urls: ['url'],
   masks: 'urls',
+  deed: ({ action }) => DEEDS[String(action)],
+  async address({ action, index, url }, { context, signal }) {
+    // Only a new tab goes to its `url`.
+    if (action === 'new') return String(url ?? '');
+    const connection = await context.connect(signal);
+    return connection.addressOf(typeof index === 'number' ? connection.tabs.idOf(index) : undefined, signal);
+  },
   async run({ action, index, url }, call) {
     const connection = await call.context.connect(call.signal);
     let outcome: Outcome = { parts: [] };
@@ -32,7 +41,7 @@ export const tabsTool = defineTool({
     if (action === 'close') outcome = await close(connection, index, call);
     if (action === 'new') {
       await connection.openTab(call.signal);
-      if (url) outcome = await runPlaywrightTool('browser_navigate', { url }, call);
+      if (url) outcome = await navigate(url, call);
     }
     const list = await connection.describeTabs(action === 'list' ? 'all' : 'held', call.signal);
     const parts = outcome.parts.filter(({ section }) => section !== 'Open tabs');
@@ -47,6 +56,7 @@ export const closeTool = defineTool({
   input: z.object({}),
   capability: 'core',
   effect: 'changes',
+  deed: 'close its tabs',
   needs: [],
   files: NO_FILES,
   urls: [],

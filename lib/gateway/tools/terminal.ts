@@ -36,6 +36,7 @@ export const terminalExecTool = defineTool({
     filename: z.string().optional().describe('Save the output in the file area'),
   }),
   ...RULES,
+  deed: 'run a command in your terminal',
   files: { read: [], write: ['filename'] },
   // It may wait as long for its turn as it may run.
   extraMs: ({ timeoutMs }) => 2 * Math.min(Math.max(Number(timeoutMs) || DEFAULT_TIMEOUT_MS, 0), MAX_TIMEOUT_MS),

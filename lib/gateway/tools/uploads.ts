@@ -20,6 +20,7 @@ const UPLOADS = {
 
 export const fileUploadTool = defineTool({
   name: 'browser_file_upload',
+  deed: 'upload files',
   title: 'Upload files',
   description: 'Upload one or multiple files',
   input: z.object({ paths: paths.describe('Names of files in the file area. If omitted, the chooser is cancelled.') }),
