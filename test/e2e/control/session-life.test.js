@@ -101,8 +101,9 @@ test('after a cancelled batch, the next result says which steps ran and what the
   expect(await agent.call('snapshot')).not.toMatch(/cut short|report\.csv/);
 });
 
-test('when the browser quits during a hand-over, the agent is told so and the session is not active', async () => {
-  const agent = await desk.agent();
+test('when the browser quits during a hand-over, the agent is told so and no session is active', async () => {
+  const [agent, idle] = await Promise.all([desk.agent(), desk.agent()]);
+  await idle.call('status');
   await agent.call('navigate', { url: desk.site.url('/sign-in') });
   const waiting = agent.try('needs_human', { reason: 'Sign in' });
   await findPrompt(desk.person);
@@ -111,5 +112,7 @@ test('when the browser quits during a hand-over, the agent is told so and the se
 
   // The browser may close the tab before it closes the link.
   expect((await waiting).text).toMatch(/^### Error\n(browser_not_running: |link_lost: |denied: .*closed the tab)/);
-  await expect.poll(async () => (await owner.sessions()).map(({ state }) => state)).toEqual(['not_connected']);
+  await expect
+    .poll(async () => (await owner.sessions()).map(({ state }) => state))
+    .toEqual(['not_connected', 'not_connected']);
 });
