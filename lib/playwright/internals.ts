@@ -10,6 +10,7 @@ import type {
   Page,
   Request,
 } from 'playwright-core';
+import { noting } from '../async/catching.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { requireCompiled } from '../system/code-cache.ts';
 import { PACKAGE_ROOT } from '../system/package.ts';
@@ -582,6 +583,14 @@ export function watchWorlds(page: Page, watcher: WorldWatcher): () => FrameState
     };
     const present = frame.existingContext(ISOLATED);
     if (present) adopt(frame, present);
+    // Whichever world Playwright itself comes to use must be one that was seen here.
+    frame
+      .utilityContext()
+      .then(
+        (context) =>
+          worlds.has(context) || watcher.onFailure(playwrightDiffers('its isolated worlds come another way')),
+        noting("waiting for a frame's world"),
+      );
     return frame;
   };
 

@@ -1,0 +1,238 @@
+/** What the bridge relies on in Playwright's private parts. Run this first after changing Playwright's version. */
+import { readdirSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { PLAYWRIGHT_TOOLS } from '../../lib/gateway/tools/playwright.ts';
+import { inCallScope } from '../../lib/playwright/call-scope.ts';
+import {
+  awaitedHeadersOf,
+  Backend,
+  callIsolated,
+  McpTab,
+  mimeTypeOf,
+  onNewDocument,
+  release,
+  watchWorlds,
+} from '../../lib/playwright/internals.ts';
+import { playwrightSchema } from '../../lib/playwright/tool-schemas.ts';
+import { ROOT } from '../support/home.js';
+import { openBarePage, openTab, playwrightBundle, SITE } from './made-up-browser.js';
+
+const { tools } = playwrightBundle();
+const serverOf = (client) => client._connection.toImpl(client);
+
+/** Changes a member until the test ends. */
+function alter(owner, member, value) {
+  const before = Object.getOwnPropertyDescriptor(owner, member);
+  Object.defineProperty(owner, member, { value, configurable: true, writable: true });
+  const undo = () => (before ? Object.defineProperty(owner, member, before) : delete owner[member]);
+  onTestFinished(undo);
+  return undo;
+}
+
+function watch(page, overrides) {
+  const seen = { worlds: [], uses: 0 };
+  const frames = watchWorlds(page, {
+    prelude: '0',
+    onWorld: (world) => seen.worlds.push(world),
+    onUse: () => seen.uses++,
+    takeRefPrefix: () => 7,
+    onFailure: (error) => (seen.failure = error),
+    ...overrides,
+  });
+  return { seen, frames };
+}
+
+describe('each private part does what the bridge expects', () => {
+  test('a file has a type by its name', () => {
+    expect([mimeTypeOf('/a/b.pdf'), mimeTypeOf('/a/b')]).toEqual(['application/pdf', undefined]);
+  });
+
+  test('a tool parses its arguments, runs in the given tab, and gives its code', async () => {
+    const { run, view } = await openTab();
+    expect((await run('navigate', { url: `${SITE}/next` })).code).toEqual({
+      language: 'js',
+      text: `await page.goto('${SITE}/next');`,
+    });
+    expect(view.url()).toBe(`${SITE}/next`);
+    await expect(run('navigate', { url: 1 })).rejects.toThrow('Invalid arguments for browser_navigate: url');
+  });
+
+  test("a tab's header has its title, and the bridge's counts", async () => {
+    const { browser, view, caughtUp } = await openTab();
+    for (let line = 0; line < 300; line++) browser.log('careful', 'warning');
+    await caughtUp();
+    expect(await view.look(undefined)).toMatchObject({
+      header: [`- Page URL: ${SITE}/`, '- Page Title: Made up', '- Console: 0 errors, 300 warnings'],
+      headerChanged: true,
+    });
+    expect((await view.look(undefined)).headerChanged).toBe(false);
+  });
+
+  test('a dialog ends a wait, and is listed until it is cleared', async () => {
+    const { browser, page } = await openTab();
+    const tab = new McpTab(page);
+    expect(await tab.untilModal(async () => 'done')).toBe('done');
+    const waiting = tab.untilModal(() => new Promise(() => undefined));
+    browser.emit('Page.javascriptDialogOpening', { type: 'alert', message: 'Hello' });
+    expect(await waiting).toBeUndefined();
+    expect(tab.modals()).toMatchObject([{ type: 'dialog', clearedBy: { tool: 'browser_handle_dialog' } }]);
+    tab.clearModal(tab.modals()[0]);
+    expect(tab.modals()).toEqual([]);
+  });
+
+  test("the tools look elements up, and act, through the tab's hooks", async () => {
+    const { page, run } = await openTab();
+    const tab = new McpTab(page);
+    tab.aroundLookUps(() => Promise.reject(new Error('looked up')));
+    tab.actWith(() => Promise.reject(new Error('acted')));
+    await expect(tab.find('e1')).rejects.toThrow('looked up');
+    expect((await run('click', { target: 'e1' })).errors).toEqual(['looked up']);
+    expect((await run('press_key', { key: 'Enter' })).errors).toEqual(['acted']);
+  });
+
+  test("every request of the client ends with its call's signal", async () => {
+    const { page } = await openTab();
+    const call = new AbortController();
+    const waiting = inCallScope({ signal: call.signal, tab: {} }, () => page.evaluate('new Promise(() => {})'));
+    setImmediate(() => call.abort(new Error('The call is over.')));
+    await expect(waiting).rejects.toThrow('The call is over.');
+  });
+
+  test('an object that is let go still describes itself, and is gone from the server', async () => {
+    const { browser, page, caughtUp } = await openTab();
+    const arriving = page.waitForEvent('requestfinished');
+    browser.request('/one');
+    const request = await arriving;
+    release(request);
+    release(request);
+    await caughtUp();
+    expect(request.url()).toBe(`${SITE}/one`);
+    await expect(request.allHeaders()).rejects.toThrow('collected');
+    expect(awaitedHeadersOf(page).size).toBe(1);
+  });
+
+  test('a new document is told from a new address', async () => {
+    const { browser, page, caughtUp } = await openTab();
+    let documents = 0;
+    onNewDocument(page.mainFrame(), () => documents++);
+    browser.emit('Page.navigatedWithinDocument', { frameId: 'main', url: `${SITE}/#part` });
+    browser.commit();
+    await caughtUp();
+    expect(documents).toBe(1);
+  });
+
+  test('the isolated world of every document is seen, and scripts run there and not in the page', async () => {
+    const { browser, page, caughtUp } = await openBarePage();
+    const { seen, frames } = watch(page);
+    browser.commit();
+    browser.commit('child');
+    await caughtUp();
+    const states = seen.worlds.map((world) => [world.isMainFrame, world.isCurrent()]);
+    expect(states).toEqual([
+      [true, false],
+      [true, true],
+      [false, true],
+    ]);
+    expect(frames().map(({ world }) => world)).toEqual(seen.worlds.slice(1));
+    await seen.worlds[1].evaluate('globalThis.mark = 40');
+    expect(await callIsolated({ frame: page.mainFrame() }, '(more) => mark + more', [2])).toBe(42);
+    expect(await page.evaluate('typeof mark')).toBe('undefined');
+  });
+
+  test("the prelude runs ahead of Playwright's script, which is given the prefix for its refs", async () => {
+    const { browser, page } = await openBarePage();
+    const { seen } = watch(page, { prelude: 'throw new Error("in the prelude")' });
+    await expect(page.ariaSnapshot()).rejects.toThrow('in the prelude');
+    expect(seen.uses).toBe(1);
+    const { expression } = browser.commands.findLast(({ method }) => method === 'Runtime.evaluate').params;
+    expect(expression).toContain('"frameSeq":7');
+    expect(expression).toContain('this._frameSeq = options.frameSeq');
+    expect(expression).toContain('this._hitTargetInterceptor = listener');
+  });
+});
+
+describe('a part that is missing is named', () => {
+  const differs = (member) => ({ code: 'version_mismatch', message: expect.stringContaining(`.${member}.`) });
+  const start = ({ page }) => Backend.start(page.context(), {}, tmpdir());
+  const watchPage = ({ page }) => watch(page);
+  const releaseFrame = ({ page }) => release(page.mainFrame());
+
+  test.each([
+    ['_handleConsoleMessage _addRequest _addLogEntry', () => tools.Tab.prototype, start],
+    ['initialize callTool dispose', () => tools.BrowserBackend.prototype, start],
+    ['forPage', () => tools.Tab, ({ page }) => new McpTab(page)],
+    [
+      'targetLocators waitForCompletion _raceAgainstModalStates requests consoleMessages',
+      ({ page }) => tools.Tab.forPage(page),
+      ({ page }) => new McpTab(page),
+    ],
+    ['sendMessageToServer toImpl', ({ page }) => page._connection, releaseFrame],
+    ['_dispatcherByGuid', ({ page }) => page._connection.toImpl(page._connection), releaseFrame],
+    ['_channel', ({ page }) => page.mainFrame(), ({ page }) => onNewDocument(page.mainFrame(), () => undefined)],
+    ['_networkManager', ({ page }) => serverOf(page).delegate, ({ page }) => awaitedHeadersOf(page)],
+    ['frameAttached _allocateFrameSeq', ({ page }) => serverOf(page).frameManager, watchPage],
+    ['seq contextCreated existingContext utilityContext', ({ page }) => serverOf(page.mainFrame()), watchPage],
+    [
+      'injectedScript rawEvaluateHandle rawEvaluateJSON',
+      ({ page }) => serverOf(page.mainFrame()).existingContext('utility'),
+      watchPage,
+    ],
+  ])('%s', async (members, ownerIn, use) => {
+    const opened = await openTab();
+    for (const member of members.split(' ')) {
+      const undo = alter(ownerIn(opened), member, undefined);
+      const failure = await (async () => use(opened))().catch((error) => error);
+      undo();
+      expect(failure).toMatchObject(differs(member));
+    }
+  });
+
+  test('a world that Playwright uses, and that the watcher never saw, is found out', async () => {
+    const { page, caughtUp } = await openBarePage();
+    const frame = serverOf(page.mainFrame());
+    const existing = frame.existingContext.bind(frame);
+    alter(frame, 'existingContext', (kind) => (kind === 'utility' ? null : existing(kind)));
+    const { seen } = watch(page);
+    await caughtUp();
+    expect(seen.failure).toMatchObject({ code: 'version_mismatch' });
+  });
+
+  test('a console handler that is still there, but no longer used, is found out', async () => {
+    const { page } = await openTab();
+    page.removeAllListeners('pageerror');
+    expect(() => new McpTab(page)).toThrow('bypass Tab._handleConsoleMessage');
+  });
+});
+
+describe("the tools' arguments", () => {
+  test("each tool accepts all of Playwright's, so that one more is looked at before it is offered", () => {
+    const ours = PLAYWRIGHT_TOOLS.map((tool) => [tool.name, Object.keys(tool.schema().inputSchema.properties)]);
+    const shapeOf = (name) => tools.browserTools.find(({ schema }) => schema.name === name).schema.inputSchema.shape;
+    expect(ours).toEqual(ours.map(([name]) => [name, Object.keys(shapeOf(name))]));
+    expect(Object.keys(shapeOf('browser_fill_form').fields.element.shape)).toEqual([
+      'element',
+      'target',
+      'name',
+      'type',
+      'value',
+    ]);
+  });
+
+  test('one that a tool does not list is not offered', () => {
+    expect(Object.keys(playwrightSchema('browser_click', ['target']).inputSchema.properties)).toEqual(['target']);
+  });
+});
+
+test("no other file names a private member of Playwright's, and none outside the adapter its types", () => {
+  const filesWith = (folder, pattern) =>
+    readdirSync(join(ROOT, folder), { recursive: true }).filter(
+      (file) => file.endsWith('.ts') && pattern.test(readFileSync(join(ROOT, folder, file), 'utf8')),
+    );
+  expect(filesWith('lib/playwright', /\._[a-z]|playwright-core\/lib|as unknown as/)).toEqual(['internals.ts']);
+  const outside = filesWith('lib', /from 'playwright-core|playwright\/internals/).filter(
+    (file) => !file.startsWith('playwright/'),
+  );
+  expect(outside).toEqual([]);
+});
