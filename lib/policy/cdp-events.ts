@@ -30,6 +30,7 @@ export class EventFilter {
   /** Gives the event to forward, if any. */
   filter(event: AnyEvent, sessionId?: string): AnyEvent | undefined {
     const { method, params } = asEvent(event.method, event.params);
+    if (method === 'Runtime.executionContextDestroyed') this.shown.forgetContext(sessionId, params.executionContextId);
     if (method === 'Runtime.executionContextsCleared') this.shown.forgetContexts(sessionId);
     if (method === 'Target.detachedFromTarget') this.shown.forgetContexts(params.sessionId);
     if (TEARDOWN_EVENTS.has(method)) return event;

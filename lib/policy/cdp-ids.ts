@@ -33,6 +33,11 @@ export class ShownIds {
     return this.contexts.get(sessionId)?.get(contextId) === false;
   }
 
+  /** A withheld one is remembered, in case a message of its own is still on its way. */
+  forgetContext(sessionId: string | undefined, contextId: number): void {
+    if (!this.isWithheld(sessionId, contextId)) this.contexts.get(sessionId)?.delete(contextId);
+  }
+
   forgetContexts(sessionId: string | undefined): void {
     this.contexts.delete(sessionId);
   }
