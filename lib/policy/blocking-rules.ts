@@ -17,6 +17,8 @@ export interface BrowserFootprint {
   personHosts: readonly string[];
   /** Tabs that a session has handed to the person, who may follow a driven page's link to a hidden origin. */
   handedTabIds?: readonly number[];
+  /** Tabs that outlast a session, each with a list of its own. */
+  keptTabs?: readonly { tabId: number; hidden: readonly HiddenOrigin[] }[];
   sessions: readonly SessionFootprint[];
 }
 
@@ -36,38 +38,68 @@ const NO_TAB = -1;
 
 /** A rule that names no type leaves out navigations. */
 const EVERY_TYPE = [
-  ...['main_frame', 'sub_frame', 'stylesheet', 'script', 'image', 'font', 'object', 'xmlhttprequest', 'ping'],
-  ...['csp_report', 'media', 'websocket', 'webtransport', 'webbundle', 'other'],
+  'main_frame',
+  'sub_frame',
+  'stylesheet',
+  'script',
+  'image',
+  'font',
+  'object',
+  'xmlhttprequest',
+  'ping',
+  'csp_report',
+  'media',
+  'websocket',
+  'webtransport',
+  'webbundle',
+  'other',
 ];
 
 /** Only a regular expression can name a port, and Chromium takes 1,000 rules that have one. */
 const REGEX_RULES = 1000;
-const RULES_PER_PORT = 5;
+/** A session needs this many rules for each expression, and kept tabs need one. */
+const RULES_PER_EXPRESSION = 5;
+/** Chromium refuses an expression that takes over 2 kB once compiled. */
+const PORTS_PER_EXPRESSION = 4;
 
-/** The requests that the browser must block, for all sessions together. */
+/** Hosts that are hidden on these ports, or with none on every port. */
+interface Destination {
+  hosts: string[];
+  ports: string[];
+}
+
+/** The requests that the browser must block, for all sessions and kept tabs together. */
 export function blockingConditions(browser: BrowserFootprint): Condition[] {
-  const maxPorts = Math.floor(REGEX_RULES / RULES_PER_PORT / browser.sessions.length);
-  return browser.sessions.flatMap((session) => {
-    const hostsByPort = groupByPort(session.hidden, maxPorts);
-    const sources = sourcesToBlock(session, browser, hostsByPort);
-    return [...hostsByPort].flatMap(([port, hosts]) =>
-      (port ? [...sources.always, sources.onHiddenPort] : sources.always)
-        .filter(({ tabIds, initiatorDomains }) => tabIds?.length !== 0 && initiatorDomains?.length !== 0)
-        .map((source) => ({
-          requestDomains: hosts.flatMap(spellingsOf),
-          resourceTypes: EVERY_TYPE,
-          ...(port && { regexFilter: `^[a-z]+://[^/?#]*:${port}/` }),
-          ...source,
-        })),
-    );
+  const kept = groupBy(browser.keptTabs ?? [], ({ hidden }) => hidden.join());
+  const maxExpressions = Math.floor(REGEX_RULES / (RULES_PER_EXPRESSION * browser.sessions.length + kept.length));
+  const ofSessions = browser.sessions.flatMap((session) => {
+    const destinations = destinationsOf(session.hidden, maxExpressions);
+    const { always, onHiddenPort } = sourcesToBlock(session, browser, destinations);
+    return destinations.flatMap((to) => conditionsFor(to, to.ports.length ? [...always, onHiddenPort] : always));
   });
+  const ofKeptTabs = kept.flatMap((tabs) => {
+    const source = { tabIds: tabs.map(({ tabId }) => tabId) };
+    return destinationsOf(tabs[0].hidden, maxExpressions).flatMap((to) => conditionsFor(to, [source]));
+  });
+  return [...ofSessions, ...ofKeptTabs];
+}
+
+function conditionsFor({ hosts, ports }: Destination, sources: Partial<Condition>[]): Condition[] {
+  return sources
+    .filter(({ tabIds, initiatorDomains }) => tabIds?.length !== 0 && initiatorDomains?.length !== 0)
+    .map((source) => ({
+      requestDomains: hosts.flatMap(spellingsOf),
+      resourceTypes: EVERY_TYPE,
+      ...(ports.length && { regexFilter: `^[a-z]+://[^/?#]*:(?:${ports.join('|')})/` }),
+      ...source,
+    }));
 }
 
 /** Where a request that is the session's doing can come from. An initiator has a host, and no port. */
 function sourcesToBlock(
   session: SessionFootprint,
   browser: BrowserFootprint,
-  hostsByPort: Map<string, string[]>,
+  destinations: Destination[],
 ): { always: Partial<Condition>[]; onHiddenPort: Partial<Condition> } {
   const others = browser.sessions.filter((other) => other !== session);
   const othersTabIds = [...others.flatMap(({ tabIds }) => tabIds), ...(browser.handedTabIds ?? [])];
@@ -75,7 +107,7 @@ function sourcesToBlock(
   const sparedHosts = [...new Set([...browser.personHosts, ...others.flatMap(({ frameHosts }) => frameHosts)])].filter(
     (host) => !inUse.has(host),
   );
-  const hiddenHosts = new Set([...hostsByPort.values()].flat());
+  const hiddenHosts = new Set(destinations.flatMap(({ hosts }) => hosts));
   const shared = new Set(session.sharedHosts);
   const isUnder = (domains: Set<string>) => (host: string) => domainsOf(host).some((domain) => domains.has(domain));
 
@@ -100,24 +132,40 @@ function sourcesToBlock(
     onHiddenPort: {
       resourceTypes: ['main_frame'],
       initiatorDomains: [...shared],
-      excludedInitiatorDomains: (hostsByPort.get('') ?? []).filter(isUnder(shared)),
+      excludedInitiatorDomains: (destinations.find(({ ports }) => !ports.length)?.hosts ?? []).filter(isUnder(shared)),
       excludedTabIds: [...othersTabIds, ...session.tabIdsOnHiddenPort],
     },
   };
 }
 
-/** The key '' stands for every port. A host whose port is one too many goes there, which blocks more and never less. */
-function groupByPort(hidden: readonly HiddenOrigin[], maxPorts: number): Map<string, string[]> {
-  const groups = new Map<string, string[]>();
-  const ports = new Set<string>();
-  for (const { host, port } of hidden.map(splitHiddenOrigin)) {
-    if (port && ports.size < maxPorts) ports.add(port);
-    const key = ports.has(port) ? port : '';
-    const hosts = groups.get(key) ?? [];
-    hosts.push(host);
-    groups.set(key, hosts);
+/** Ports with the same hosts share an expression. Hosts beyond the last one are blocked on every port: more, never less. */
+function destinationsOf(hidden: readonly HiddenOrigin[], maxExpressions: number): Destination[] {
+  const entries = hidden.map(splitHiddenOrigin);
+  const byPort = groupBy(
+    entries.filter(({ port }) => port),
+    ({ port }) => port,
+  ).map((same) => ({ port: same[0].port, hosts: same.map(({ host }) => host).sort() }));
+  const onPorts = groupBy(byPort, ({ hosts }) => hosts.join()).flatMap((same) =>
+    Array.from({ length: Math.ceil(same.length / PORTS_PER_EXPRESSION) }, (_, index) => ({
+      hosts: same[0].hosts,
+      ports: same.slice(index * PORTS_PER_EXPRESSION, (index + 1) * PORTS_PER_EXPRESSION).map(({ port }) => port),
+    })),
+  );
+  const onEveryPort = new Set([
+    ...entries.filter(({ port }) => !port).map(({ host }) => host),
+    ...onPorts.slice(maxExpressions).flatMap(({ hosts }) => hosts),
+  ]);
+  return [...(onEveryPort.size ? [{ hosts: [...onEveryPort], ports: [] }] : []), ...onPorts.slice(0, maxExpressions)];
+}
+
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
   }
-  return groups;
+  return [...groups.values()];
 }
 
 /** `[::ffff:c000:207]` reaches the same server as 192.0.2.7. */

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { blockingConditions } from '../../lib/policy/blocking-rules.ts';
 import { OriginMatcher } from '../../lib/policy/origins.ts';
+import { blocks } from '../guard/support/rules.js';
 
 const [AGENT, PERSON, UNKNOWN, OTHER_AGENT, WORKER] = [1, 2, 3, 4, -1];
 const BANK = 'https://www.bank.test/';
@@ -16,19 +17,7 @@ const session = (more) => ({
 });
 const browser = (sessions, personHosts = []) => ({ personTabIds: [PERSON], personHosts, sessions });
 
-/** declarativeNetRequest's matching, as its reference describes it. The tests with a browser hold the two together. */
-function isBlocked(state, { url = BANK, tabId, from = '', type = 'main_frame' }) {
-  const within = (host, domains = []) => domains.some((domain) => host === domain || host.endsWith(`.${domain}`));
-  return blockingConditions(state).some(
-    (rule) =>
-      within(new URL(url).hostname, rule.requestDomains) &&
-      rule.resourceTypes.includes(type) &&
-      new RegExp(rule.regexFilter ?? '').test(url) &&
-      (rule.tabIds?.includes(tabId) ?? !rule.excludedTabIds.includes(tabId)) &&
-      (!rule.initiatorDomains || within(from, rule.initiatorDomains)) &&
-      !within(from, rule.excludedInitiatorDomains),
-  );
-}
+const isBlocked = (state, request) => blocks(blockingConditions(state), { url: BANK, ...request });
 
 test.each([
   ["the agent's tab", { tabId: AGENT }, true],

@@ -1,0 +1,13 @@
+/** declarativeNetRequest's matching, as its reference describes it. The tests with a browser hold the two together. */
+export function blocks(conditions, { url, tabId, from = '', type = 'main_frame' }) {
+  const within = (host, domains = []) => domains.some((domain) => host === domain || host.endsWith(`.${domain}`));
+  return conditions.some(
+    (rule) =>
+      within(new URL(url).hostname, rule.requestDomains) &&
+      rule.resourceTypes.includes(type) &&
+      new RegExp(rule.regexFilter ?? '').test(url) &&
+      (rule.tabIds?.includes(tabId) ?? !rule.excludedTabIds.includes(tabId)) &&
+      (!rule.initiatorDomains || within(from, rule.initiatorDomains)) &&
+      !within(from, rule.excludedInitiatorDomains),
+  );
+}
