@@ -6,6 +6,7 @@ import { BridgeError, hasCode } from '../protocol/errors.ts';
 import { withLock } from '../system/lock.ts';
 import { authorizeKey, defaultAuthorizedKeys, removeKeyLine } from './authorized-keys.ts';
 import { DEFAULT_QUOTA_BYTES, type Grant } from './grant.ts';
+import { noteResume } from './resumes.ts';
 import { fileAreaFolder, findGrant, grantFile, grantsFolder, noSuchGrant, readGrant, saveGrant } from './store.ts';
 import { applyTerms, type Terms } from './terms.ts';
 
@@ -46,7 +47,11 @@ export function addGrant(
 }
 
 export function setGrant(settings: Settings, name: string, terms: Terms, key: KeyTerms = {}): Promise<Grant> {
-  return change(settings, name, (grant) => withKey(settings, applyTerms(settings, grant, terms), key));
+  return change(settings, name, (grant) => {
+    const changed = withKey(settings, applyTerms(settings, grant, terms), key);
+    if (terms.stoppedAt === null) noteResume(settings, name, Date.now());
+    return changed;
+  });
 }
 
 /** Never fails for the sake of `cdp`: a grant that is denied anything loses it. */
@@ -63,8 +68,12 @@ export function stopGrant(settings: Settings, name: string): Promise<Grant> {
   return setGrant(settings, name, { stoppedAt: new Date().toISOString() });
 }
 
-export function resumeGrant(settings: Settings, name: string): Promise<Grant> {
-  return setGrant(settings, name, { stoppedAt: null });
+/** `at` is when the person decided it. */
+export function resumeGrant(settings: Settings, name: string, at = Date.now()): Promise<Grant> {
+  return change(settings, name, (grant) => {
+    noteResume(settings, name, at);
+    return { ...grant, stoppedAt: null };
+  });
 }
 
 /** Removes the grant, even one whose file is broken, and then its key's line. Its files stay. */

@@ -4,6 +4,7 @@ import { categoryNames } from '../config/categories.ts';
 import type { Settings } from '../config/settings.ts';
 import { narrowGrant, resumeGrant, revokeGrant } from '../grants/changes.ts';
 import { permissionsOf, stateOf } from '../grants/grant.ts';
+import { wasResumedSince } from '../grants/resumes.ts';
 import { findGrant, listGrants } from '../grants/store.ts';
 import type { Link } from '../link/link.ts';
 import { hasCode } from '../protocol/errors.ts';
@@ -58,13 +59,14 @@ function isStopped(settings: Settings, name: string): boolean {
   }
 }
 
-/** A decision may be met more than once. It never reaches a later grant of that name, nor lifts a later stop. */
+/** A decision may be met more than once. It never reaches a later grant of that name, nor undoes a later Stop or Resume. */
 async function carryOut(settings: Settings, { grant: name, change, what = '', at }: Decision): Promise<void> {
   try {
     const grant = findGrant(settings, name);
     if (!grant || Date.parse(grant.createdAt) > at) return;
-    if (change === 'stop') await stopGrantOnce(settings, name);
-    if (change === 'resume' && grant.stoppedAt && Date.parse(grant.stoppedAt) <= at) await resumeGrant(settings, name);
+    if (change === 'stop' && !wasResumedSince(settings, name, at)) await stopGrantOnce(settings, name);
+    if (change === 'resume' && grant.stoppedAt && Date.parse(grant.stoppedAt) <= at)
+      await resumeGrant(settings, name, at);
     if (change === 'revoke') await revokeGrant(settings, name);
     if (change === 'block' || change === 'deny') await narrowGrant(settings, name, { [change]: [what] });
   } catch (error) {

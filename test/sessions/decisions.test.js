@@ -28,6 +28,16 @@ test('a Resume lifts the stop before it, and not a later one', async () => {
   expect((await settle(resume)).grants).toMatchObject([{ state: 'active' }]);
 });
 
+test('a Stop that has waited does not undo a --resume since, and a later one holds', async () => {
+  const { createdAt } = await addGrant(settings, 'resumed', { profiles: null });
+  await home.bridge(['grant', 'set', 'resumed', '--resume']);
+  const stop = { grant: 'resumed', change: 'stop' };
+  await settle({ ...stop, at: Date.parse(createdAt) });
+  expect(findGrant(settings, 'resumed').stoppedAt).toBeNull();
+  await settle(stop);
+  expect(findGrant(settings, 'resumed').stoppedAt).not.toBeNull();
+});
+
 test('a Revoke that has waited does not reach a later grant of the same name', async () => {
   await addGrant(settings, 'reborn', { profiles: null });
   await settle({ grant: 'reborn', change: 'revoke', at: Date.now() - 60_000 });
