@@ -138,6 +138,11 @@ export class AttachedTab {
         return;
       } catch (thrown) {
         if ((isDetachment(thrown) || isKind(thrown, TARGET_GONE)) && attempt < ATTEMPTS) continue;
+        if (hasCode(thrown, 'paused')) {
+          // The frame may be a menu that the person is using. The first command after the pause tries again.
+          this.recovery = undefined;
+          throw thrown;
+        }
         const error = isDetachment(thrown) && !hasCode(thrown, 'no_tab') ? keepsItsFrame() : toBridgeError(thrown);
         if (hasCode(error, 'tab_busy', 'tab_crashed', 'tab_unresponsive')) this.failing.abort(error);
         this.client.onLost();
