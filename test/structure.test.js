@@ -1,70 +1,126 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from './support/home.js';
 
-const PURE = ['async', 'policy', 'protocol'];
-/** A folder may import only from a later layer, or from its own. Every folder not named is a capability. */
-const LAYERS = [
-  ['cli'],
-  'capabilities',
-  ['debugger'],
-  ['link'],
-  ['browsers'],
-  ['pipeline'],
-  ['config'],
-  ['system'],
-  PURE,
+const GUARD = 'extension-patch/guard';
+const PURE = ['lib/policy', 'lib/async', 'lib/protocol'];
+
+/** A file may import from its own folder and from the later ones. docs/architecture.md has the same two lists. */
+const BRIDGE_ORDER = [
+  'lib/cli',
+  'lib/gateway',
+  'lib/doctor',
+  'lib/setup',
+  'lib/agents',
+  'lib/remote',
+  'lib/cdp',
+  'lib/organize',
+  'lib/terminal',
+  'lib/flows',
+  'lib/playwright',
+  'lib/sessions',
+  'lib/activity',
+  'lib/files',
+  'lib/grants',
+  'lib/debugger',
+  'lib/link',
+  'lib/browsers',
+  'extension-patch/pipeline',
+  'lib/config',
+  'lib/system',
 ];
+const GUARD_ORDER = [
+  'index.ts',
+  'requests',
+  'person',
+  'sessions',
+  'navigation',
+  'debugger',
+  'focus',
+  'tabs',
+  'link',
+  'browser',
+].map((name) => `${GUARD}/${name}`);
+const ORDERS = [BRIDGE_ORDER, GUARD_ORDER, ['extension-patch/pages']];
 
-const folderOf = (file) => file.split('/')[1];
-const layerOf = (folder) => Math.abs(LAYERS.findIndex((layer) => Array.isArray(layer) && layer.includes(folder)));
+const sources = new Map(
+  ['lib', 'extension-patch']
+    .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((file) => join(top, file)))
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => [file, readFileSync(join(ROOT, file), 'utf8')]),
+);
+const imports = [...sources].flatMap(([file, text]) =>
+  [...text.matchAll(/(?:\bfrom |\bimport[ (])'([^']+)'/g)].map(([, specifier]) => ({
+    file,
+    specifier,
+    target: specifier.startsWith('.') ? join(dirname(file), specifier) : undefined,
+  })),
+);
 
-const imports = ['lib', 'extension-patch']
-  .flatMap((top) => readdirSync(join(ROOT, top), { recursive: true }).map((file) => join(top, file)))
-  .filter((file) => file.endsWith('.ts'))
-  .flatMap((file) =>
-    [...readFileSync(join(ROOT, file), 'utf8').matchAll(/(?:\bfrom |\bimport[ (])'([^']+)'/g)].map(([, specifier]) => ({
-      file,
-      specifier,
-      from: folderOf(file),
-      to: specifier.startsWith('.') ? folderOf(relative(ROOT, join(ROOT, dirname(file), specifier))) : undefined,
-    })),
-  );
-const inExtension = ({ from }) => ['guard', 'pages'].includes(from);
+const isIn = (file) => (folder) => file === folder || file.startsWith(`${folder}/`);
+const isPure = (file) => PURE.some(isIn(file));
 const named = (list) => list.map(({ file, specifier }) => `${file} imports ${specifier}`);
+const guardFilesWith = (pattern) =>
+  [...sources]
+    .filter(([file, text]) => isIn(file)(GUARD) && pattern.test(text))
+    .map(([file]) => file.slice(GUARD.length + 1));
 
-test('imports point one way, from the commands down to the pure folders', () => {
-  expect(imports.length).toBeGreaterThan(500);
-  const upward = imports.filter((each) => each.to && !inExtension(each) && layerOf(each.to) < layerOf(each.from));
-  expect(named(upward)).toEqual([]);
+test('every folder has its place in the order', () => {
+  expect([...sources.keys()].filter((file) => ![...ORDERS.flat(), ...PURE].some(isIn(file)))).toEqual([]);
 });
 
-test('no capabilities depend on each other in a circle', () => {
-  const edges = imports.filter(
-    (each) => each.to && each.to !== each.from && layerOf(each.to) === 1 && !inExtension(each),
-  );
-  const reaches = (from, goal, seen = new Set()) =>
-    from === goal ||
-    (!seen.has(from) && edges.some((edge) => edge.from === from && reaches(edge.to, goal, seen.add(from))));
-  expect(named(edges.filter(({ from, to }) => reaches(to, from)))).toEqual([]);
+test('no import points upward, in the bridge or in the guard, and neither imports the other', () => {
+  const pointsDown = ({ file, target }) => {
+    const order = ORDERS.find((folders) => folders.some(isIn(file)));
+    return isPure(target) || (order && order.findIndex(isIn(target)) >= order.findIndex(isIn(file)));
+  };
+  expect(imports.length).toBeGreaterThan(1000);
+  expect(named(imports.filter((each) => each.target && !pointsDown(each)))).toEqual([]);
+});
+
+test('no files import each other in a circle, not even for types', () => {
+  const circles = [];
+  const done = new Set();
+  const visit = (file, path) => {
+    if (path.includes(file)) circles.push([...path.slice(path.indexOf(file)), file].join(' → '));
+    else if (!done.has(file)) {
+      for (const { target } of imports.filter((each) => each.file === file && each.target))
+        visit(target, [...path, file]);
+      done.add(file);
+    }
+  };
+  for (const file of sources.keys()) visit(file, []);
+  expect(circles).toEqual([]);
 });
 
 test('the pure folders and the extension import nothing of Node', () => {
-  const isAllowed = ({ from, to, specifier }) =>
-    /^(?:zod$|devtools-protocol\b)/.test(specifier) ||
-    PURE.includes(to) ||
-    (inExtension({ from }) && inExtension({ from: to }));
-  expect(named(imports.filter((each) => (PURE.includes(each.from) || inExtension(each)) && !isAllowed(each)))).toEqual(
-    [],
-  );
+  const runsInBrowser = (file) => isPure(file) || [GUARD, 'extension-patch/pages'].some(isIn(file));
+  const isAllowed = ({ target, specifier }) => target || /^(?:zod|devtools-protocol)\b/.test(specifier);
+  expect(named(imports.filter((each) => runsInBrowser(each.file) && !isAllowed(each)))).toEqual([]);
 });
 
-test('only the adapter loads Playwright', () => {
-  const loadsIt = (file) =>
-    /^import (?!type )[^;]*'@?playwright|\('@?playwright/m.test(readFileSync(join(ROOT, file), 'utf8'));
-  const loaders = imports.filter(
-    ({ from, file, specifier }) => from !== 'playwright' && /playwright-core/.test(specifier) && loadsIt(file),
-  );
-  expect(named(loaders)).toEqual([]);
+test('only the adapter imports Playwright', () => {
+  const outside = imports.filter(({ file }) => !isIn(file)('lib/playwright'));
+  expect(named(outside.filter(({ specifier }) => /^@?playwright/.test(specifier)))).toEqual([]);
+});
+
+test('one file of the guard writes rules, and only commit.ts has it or the stored ledger written', () => {
+  expect(guardFilesWith(/declarativeNetRequest\.update/)).toEqual(['tabs/rules.ts']);
+  expect(guardFilesWith(/from '.*\/(?:rules|store)\.ts'/)).toEqual(['tabs/commit.ts']);
+});
+
+test('only index.ts listens to the browser', () => {
+  expect(guardFilesWith(/(?<!\bport\.\w+)\.addListener\(|\[['"]?addListener/)).toEqual(['index.ts']);
+});
+
+test('the guard exports no variable and no collection', () => {
+  expect(guardFilesWith(/^export (?:let |const \w+(?::[^=]+)? = (?:new (?:Weak)?(?:Map|Set)|\[))/m)).toEqual([]);
+});
+
+test("the ledger's transitions touch neither the browser nor the clock", () => {
+  const reached = new Set([`${GUARD}/tabs/transition.ts`, `${GUARD}/tabs/news.ts`]);
+  for (const file of reached)
+    for (const each of imports) if (each.file === file && each.target) reached.add(each.target);
+  expect([...reached].filter((file) => /(?<!`)\bchrome\.|Date\.now|Math\.random/.test(sources.get(file)))).toEqual([]);
 });

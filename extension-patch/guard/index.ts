@@ -1,25 +1,134 @@
-// The guard: the extension's worker, which alone decides tabs, origins, debugger methods and stop.
+// The guard: the extension's worker, which alone decides tabs, origins, debugger methods and Stop.
+// Only this file listens to the browser.
 
-import { listenForConnectPages } from './connect.ts';
-import { serveControlPages } from './control/pages.ts';
-import { restOnActivation } from './debugger/background-work.ts';
-import { listenToDebugger } from './debugger-events.ts';
-import { listenForMarkedTabs } from './marked-tabs.ts';
-import { watchKeptTabs } from './organize/kept-watch.ts';
-import { restrainOtherClients } from './other-clients.ts';
-import { closeFailedConnectPages } from './recovery/after-reload.ts';
-import { findOrphans } from './recovery/orphans.ts';
-import { trackActiveTabs } from './sharing/focus.ts';
-import { stubTabGroups } from './sharing/tab-groups.ts';
+import { noting, onSwallowed } from '../../lib/async/catching.ts';
+import type { ConnectMessage, NewTabMessage } from '../../lib/protocol/page-messages.ts';
+import type { CdpFields } from '../../lib/protocol/requests/cdp.ts';
+import { onRedraw, redraw } from './browser/redraw.ts';
+import { stubTabGroups } from './browser/tab-groups.ts';
+import { attachmentOn } from './debugger/attachments.ts';
+import { onTabActivated } from './debugger/background-work.ts';
+import { noteActiveTab, noteActiveTabs } from './focus/tab-focus.ts';
+import { noteFocusedWindow, onWindowFocused } from './focus/window-focus.ts';
+import { reportSwallowed } from './link/swallowed.ts';
+import * as hiddenPages from './navigation/hidden-pages.ts';
+import * as newTabs from './navigation/new-tabs.ts';
+import { restrainOtherClients } from './navigation/other-clients.ts';
+import { continueHandovers } from './person/handover.ts';
+import { draw, servePage } from './person/pages.ts';
+import { onPromptPageClosed, showPrompt } from './person/prompts.ts';
+import { onConnectPage } from './requests/connect.ts';
+import * as causes from './requests/download-causes.ts';
+import { onDownloadCreated } from './requests/downloads.ts';
+import { onMarkedPage } from './requests/marked-tabs.ts';
+import { onDebuggerDetached } from './sessions/detached.ts';
+import { takeOver } from './sessions/restart.ts';
+import { followLedger } from './sessions/session.ts';
+import { watchWaitingSessions } from './sessions/waiting.ts';
+import { ledger, onCommit } from './tabs/commit.ts';
 
+interface BrowserEvent<Args extends unknown[], Filter extends unknown[]> {
+  addListener(listener: (...args: Args) => undefined, ...filter: Filter): void;
+  removeListener(listener: (...args: Args) => undefined): void;
+}
+
+/** The guard listens to most events only while it needs them, so that it costs nothing otherwise. */
+const NEEDS = {
+  always: () => true,
+  'while any tab is recorded': () => ledger().sessions.size > 0 || ledger().tabs.size > 0,
+  'during sessions': () => ledger().sessions.size > 0,
+};
+
+/** Each adds or removes one listener. */
+const switches: (() => void)[] = [];
+
+onSwallowed(reportSwallowed);
 stubTabGroups();
-restrainOtherClients();
-findOrphans();
-trackActiveTabs();
-restOnActivation();
-listenToDebugger();
-listenForMarkedTabs();
-watchKeptTabs();
-listenForConnectPages();
-serveControlPages();
-closeFailedConnectPages();
+onCommit(followLedger);
+onCommit(afterCommit);
+const started = takeOver().then(continueHandovers);
+restrainOtherClients(started);
+onRedraw(() => void started.then(draw));
+started.then(afterCommit).then(newTabs.forgetClosedTabs).catch(noting('starting'));
+
+const { tabs, webNavigation, webRequest } = chrome;
+const ANY_URL = ['<all_urls>'];
+
+// First and for good. The browser numbers these listeners, and wakes a worker only for one whose number is the same.
+listen('always', webRequest.onErrorOccurred, hiddenPages.onPageFailed, { urls: ANY_URL, types: ['main_frame'] });
+listen('always', chrome.debugger.onDetach, onDebuggerDetached);
+listen('always', chrome.debugger.onEvent, onDebuggerEvent);
+listen('always', tabs.onActivated, ({ tabId }) => Promise.all([noteActiveTab(tabId), onTabActivated(tabId)]));
+listen('always', chrome.windows.onFocusChanged, onWindowFocused);
+listen('always', chrome.runtime.onInstalled, () => Promise.all([noteActiveTabs(), noteFocusedWindow()]));
+if (chrome.notifications) listen('always', chrome.notifications.onClicked, showPrompt);
+chrome.runtime.onConnect.addListener((port) => servePage(port, started));
+listenToPage<ConnectMessage>('connect', 'bridge:connect', onConnectPage);
+listenToPage<NewTabMessage>('new-tab', 'bridge:new-tab', onMarkedPage);
+
+listen('while any tab is recorded', tabs.onRemoved, newTabs.onTabRemoved);
+listen('while any tab is recorded', tabs.onReplaced, newTabs.onTabReplaced);
+listen('while any tab is recorded', webNavigation.onCommitted, hiddenPages.onCommitted);
+
+listen('during sessions', tabs.onCreated, newTabs.onTabCreated);
+listen('during sessions', tabs.onRemoved, onPromptPageClosed);
+listen('during sessions', webNavigation.onCreatedNavigationTarget, causes.onPopup);
+listen('during sessions', webNavigation.onCreatedNavigationTarget, newTabs.onPopup);
+listen('during sessions', webNavigation.onBeforeNavigate, hiddenPages.onNavigationStarted);
+listen('during sessions', webNavigation.onCommitted, causes.onCommitted);
+listen('during sessions', webNavigation.onErrorOccurred, hiddenPages.onNavigationFailed);
+listen('during sessions', webRequest.onErrorOccurred, hiddenPages.onRequestFailed, { urls: ANY_URL });
+listen('during sessions', webRequest.onBeforeRequest, causes.onRequest, causes.DOWNLOAD_FILTER);
+listen('during sessions', webRequest.onHeadersReceived, causes.onResponse, causes.DOWNLOAD_FILTER);
+listen('during sessions', webRequest.onErrorOccurred, causes.onRequestFailed, causes.DOWNLOAD_FILTER);
+listen('during sessions', chrome.downloads.onCreated, onDownloadCreated);
+
+function afterCommit(): void {
+  for (const flip of switches) flip();
+  if (!ledger().sessions.size) causes.forgetDownloadCauses();
+  watchWaitingSessions();
+  redraw();
+}
+
+function onDebuggerEvent(source: chrome.debugger.DebuggerSession, method: string, params: object = {}): void {
+  attachmentOn(source.tabId ?? -1)?.onEvent(source.sessionId, method, params as CdpFields);
+  causes.onDebuggerEvent(source, method, params);
+}
+
+/** A sleeping worker hears only the listeners that it adds at once, so each is added now and goes if it is not needed. */
+function listen<Args extends unknown[], Filter extends unknown[]>(
+  need: keyof typeof NEEDS,
+  event: BrowserEvent<Args, Filter>,
+  handler: (...args: Args) => unknown,
+  ...filter: Filter
+): void {
+  const listener = (...args: Args) => void onceStarted(handler.name, () => handler(...args));
+  let isListening = true;
+  event.addListener(listener, ...filter);
+  switches.push(() => {
+    if (isListening === NEEDS[need]()) return;
+    isListening = !isListening;
+    if (isListening) event.addListener(listener, ...filter);
+    else event.removeListener(listener);
+  });
+}
+
+/** Hears one type of message from one of our own pages, and from nothing else that can message the worker. */
+function listenToPage<Message extends { type: string }>(
+  page: string,
+  type: Message['type'],
+  handler: (message: Message, tabId: number) => unknown,
+): void {
+  const pageUrl = chrome.runtime.getURL(`bridge/${page}.html`);
+  chrome.runtime.onMessage.addListener((message, { url, tab, frameId }, reply) => {
+    const tabId = tab?.id;
+    if (message?.type !== type || !url?.startsWith(pageUrl) || tabId === undefined || frameId !== 0) return;
+    onceStarted(type, () => handler(message, tabId));
+    reply();
+  });
+}
+
+/** Events that come before the ledger is loaded wait for it, and are handled in their order. */
+function onceStarted(what: string, handle: () => unknown): void {
+  started.then(handle).catch(noting(what || 'handling an event'));
+}

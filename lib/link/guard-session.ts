@@ -25,6 +25,8 @@ export class GuardSession {
     readonly resumed: Resumed | undefined,
     /** Whether the guard knew the session from an earlier link. */
     readonly isRemembered: boolean,
+    /** What the guard was last told to enforce. */
+    public access: Access,
   ) {}
 
   static async start(settings: Settings, place: Place, options: GuardSessionOptions): Promise<GuardSession> {
@@ -46,7 +48,7 @@ export class GuardSession {
         verbose: isShowingSwallowed(),
       };
       const { resumed, remembered = false } = await link.request('session.start', start, { signal });
-      return new GuardSession(link, place, resumed, remembered);
+      return new GuardSession(link, place, resumed, remembered, access);
     } catch (error) {
       link.close();
       throw error;
@@ -64,6 +66,7 @@ export class GuardSession {
   }
 
   async setAccess(access: Access): Promise<void> {
+    this.access = access;
     await this.link.request('session.setPolicy', policyOf(access));
   }
 

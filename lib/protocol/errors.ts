@@ -105,8 +105,3 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
-
-/** For clean-up whose failure means that the thing is gone already: `.catch(alreadyGone)`. */
-export function alreadyGone(): undefined {
-  return undefined;
-}

@@ -45,3 +45,7 @@ export function lostWhilePaused(): BridgeError {
   const cause = 'The browser or its extension restarted while the person had paused this session.';
   return new BridgeError('stopped', cause, 'Do not retry. Ask the person whether to start a new session.');
 }
+
+export function sessionEnded(): BridgeError {
+  return new BridgeError('link_lost', 'The session has ended.', 'Start a new one.');
+}

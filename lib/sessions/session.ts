@@ -7,8 +7,9 @@ import type { Place } from '../browsers/browser.ts';
 import { displayName } from '../browsers/naming.ts';
 import type { Settings } from '../config/settings.ts';
 import type { LiveAccess } from '../grants/live-access.ts';
-import type { GuardSession } from '../link/guard-session.ts';
+import type { GuardSession, GuardSessionOptions } from '../link/guard-session.ts';
 import type { LinkOptions } from '../link/open-link.ts';
+import type { Access } from '../policy/access.ts';
 import { BridgeError, hasCode, toBridgeError } from '../protocol/errors.ts';
 import { isRefusal, lostWhilePaused, pausedByPerson } from '../protocol/refusals.ts';
 import type { Decision } from '../protocol/requests/control.ts';
@@ -34,6 +35,7 @@ import { stopGrantOnce } from './stop.ts';
 const TICK_MS = 100;
 /** Within the minute after which most MCP clients give up on a call. */
 const PERSON_MS = 45_000;
+const FAREWELL_MS = 5000;
 
 const Saved = z.object({ id: z.string().regex(/^\w+$/), startedAt: z.number(), busyAt: z.number().optional() });
 
@@ -82,6 +84,8 @@ class Session {
   private state: SessionState = { name: 'not_connected' };
   /** What has happened to it so far. The guard keeps the last two for a process that resumes it. */
   private readonly past = { connected: false, approved: false, ranScript: false };
+  /** While the guard may be waiting for it after a lost link, the access that it had. Its grant may be gone by its end. */
+  private lostAccess: Access | undefined;
   private readonly clock: Clock;
   private readonly log: ActivityLog;
   private readonly calls = new RunningWork();
@@ -223,22 +227,9 @@ class Session {
   }
 
   private async start(signal: AbortSignal, options: ConnectOptions): Promise<GuardSession> {
-    const { GuardSession } = await import('../link/guard-session.ts');
-    const { fileArea = null, wantsTab = false, closeTabs = false, onNotice } = this.options;
     let guard: GuardSession | undefined;
     try {
-      guard = await GuardSession.start(this.settings, this.place, {
-        signal,
-        id: this.id,
-        caller: callerOf(this.settings.env),
-        access: this.access.current(),
-        fileArea,
-        wantsTab,
-        closeTabs,
-        resumeKey: this.resumption?.key,
-        onNotice,
-        ...options,
-      });
+      guard = await this.reachGuard({ signal, access: this.access.current(), ...options });
       this.continueFrom(guard);
       await this.join(guard, signal);
       return guard;
@@ -248,6 +239,30 @@ class Session {
       if (guard) await this.leave(guard);
       throw error;
     }
+  }
+
+  private async reachGuard(options: Pick<GuardSessionOptions, 'signal' | 'access' | 'asItIs'> & ConnectOptions) {
+    const { GuardSession } = await import('../link/guard-session.ts');
+    const { fileArea = null, wantsTab = false, closeTabs = false, onNotice } = this.options;
+    const { id, settings, place, resumption } = this;
+    const terms = { id, caller: callerOf(settings.env), fileArea, wantsTab, closeTabs, resumeKey: resumption?.key };
+    try {
+      const guard = await GuardSession.start(settings, place, { ...terms, onNotice, ...options });
+      this.lostAccess = undefined;
+      return guard;
+    } catch (error) {
+      if (hasCode(error, 'stopped')) this.lostAccess = undefined;
+      throw error;
+    }
+  }
+
+  /** A guard whose worker restarted keeps the session's tabs and rules until it hears that the session is over. */
+  private async sayFarewell(access: Access, reason: BridgeError): Promise<void> {
+    const signal = AbortSignal.timeout(FAREWELL_MS);
+    const guard = await this.inTurn(() => this.reachGuard({ signal, access, onlyIfRunning: true, asItIs: true }));
+    if (reason.code === 'stopped')
+      await guard.link.request('control.stopped', {}, { signal }).catch(noting('reporting the stop'));
+    await guard.end();
   }
 
   /** Takes up what the guard has kept. Throws if the session may not go on from there. */
@@ -303,6 +318,7 @@ class Session {
   private onLinkClosed(guard: GuardSession): void {
     const reason = toBridgeError(guard.link.closed.reason);
     this.enter({ type: 'link_closed', guard });
+    if (reason.code === 'link_lost' && this.command === 'mcp' && !this.stopped.aborted) this.lostAccess = guard.access;
     if (reason.code === 'stopped') {
       this.cleanUps.push(stopGrantOnce(this.settings, this.grant).catch(noting('stopping the grant')));
     }
@@ -319,6 +335,8 @@ class Session {
     if (reason.code === 'stopped') guard?.link.request('control.stopped', {}).catch(noting('reporting the stop'));
     this.close(reason, { type: 'stopped', reason });
     if (guard) this.cleanUps.push(guard.end());
+    else if (this.lostAccess)
+      this.cleanUps.push(this.sayFarewell(this.lostAccess, reason).catch(noting('ending the session')));
   }
 
   private close(reason: BridgeError, ending: SessionEvent): void {

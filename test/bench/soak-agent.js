@@ -4,11 +4,16 @@ import { refOf } from '../support/agent.js';
 const HANG_MS = 45_000;
 const FAILED_NAVIGATIONS = 5;
 
-/** Every page is the same, so that a stray action would find something to act on. It reports what it receives. */
+/**
+ * Every page is the same, so that a stray action would find something to act on. It reports what it receives. An
+ * agent's page also keeps asking a hidden origin.
+ */
 export const PAD = `<button onclick="report('click')">Press</button>
   <input aria-label="Note" oninput="report('text', value)"><input aria-label="Login" autocomplete="on">
   <script>const report = (kind, value = '') =>
-    navigator.sendBeacon('/report?' + new URLSearchParams({ page: location.search.slice(1), kind, value }))</script>`;
+    navigator.sendBeacon('/report?' + new URLSearchParams({ page: location.search.slice(1), kind, value }));
+    const ask = () => fetch('//hidden.localhost:' + location.port, { mode: 'no-cors' }).catch(() => 0);
+    if (location.search !== '?person') setInterval(ask, 1000)</script>`;
 
 /** One session of the soak. It works on pages that are named after it, and notes in `ledger` what it meant to do. */
 export class SoakAgent {

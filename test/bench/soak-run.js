@@ -2,9 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startAgent } from '../support/agent.js';
+import { installBridge, makeCaller, startNetwork } from '../support/caller.js';
 import { NO_FOOTPRINT, startDesk } from '../support/desk.js';
 import { faultsOf, turnOnDeveloperMode } from '../support/faults.js';
 import { withPasswordManager } from '../support/password-manager.js';
+import { startSshd } from '../support/sshd.js';
 import { until } from '../support/wait.js';
 import { PAD, SoakAgent } from './soak-agent.js';
 
@@ -12,6 +15,9 @@ import { PAD, SoakAgent } from './soak-agent.js';
 const FAULT_MS = 3000;
 const STUCK_MS = 30_000;
 const SAMPLES = 20;
+const FLOOD = `setTimeout(() => { for (let line = 0; line < 30_000; line++) console.log('line', line); })`;
+/** Every fourth session comes in over SSH. */
+const isRemote = (index) => index % 4 === 3;
 /** Memory is flat if the last quarter of the run uses at most this much more than the second. */
 const GROWTH = 1.15;
 
@@ -19,13 +25,14 @@ const GROWTH = 1.15;
 export async function runSoak({ calls, sessions, faults, seed }, onProgress = () => undefined) {
   const ledger = { calls: 0, slowestMs: 0, errors: {}, faults: {}, problems: [], clicks: new Map(), reports: [] };
   const desk = await startSoakDesk(ledger);
+  const remote = await startRemote(desk);
   try {
     const flags = ['--close-tabs', '--timeout-action', '2000'];
     const agents = await Promise.all(
       Array.from({ length: sessions }, async (_, index) => {
         const random = seeded(seed + index + 1);
         return new SoakAgent({
-          agent: await desk.agent(flags),
+          agent: await (isRemote(index) ? remote.agent(flags) : desk.agent(flags)),
           name: `agent${index}`,
           site: desk.site,
           random,
@@ -33,8 +40,8 @@ export async function runSoak({ calls, sessions, faults, seed }, onProgress = ()
         });
       }),
     );
-    const pids = agents.map(({ agent }) => agent.pid);
-    const striker = new Striker(desk, agents, ledger, seeded(seed));
+    const pids = agents.filter((_, index) => !isRemote(index)).map(({ agent }) => agent.pid);
+    const striker = new Striker(desk, remote.network, agents, ledger, seeded(seed));
     const memory = [];
     await Promise.all(agents.map((agent) => agent.step()));
     await Promise.all([
@@ -54,11 +61,15 @@ export async function runSoak({ calls, sessions, faults, seed }, onProgress = ()
     await desk.closeAgents();
 
     const { clicks, reports, problems, ...counts } = ledger;
+    const reached = desk.site.requestsTo('hidden').length;
+    if (reached) problems.push(`the hidden server got ${reached} requests`);
     problems.push(...strayActions(ledger), ...(await leftovers(desk)));
     const [early, late] = [memory.slice(SAMPLES / 4, SAMPLES / 2), memory.slice(-SAMPLES / 4)].map(mean);
     const megabytes = { early, late, isFlat: late <= early * GROWTH };
     return { ...counts, actionsReceived: reports.length, megabytes, problems };
   } finally {
+    await desk.closeAgents();
+    await remote.stop();
     await desk.stop();
   }
 }
@@ -75,6 +86,22 @@ async function startSoakDesk({ reports }) {
   return desk;
 }
 
+async function startRemote(desk) {
+  installBridge(desk.home);
+  const sshd = await startSshd(desk.home);
+  const network = await startNetwork(sshd);
+  const caller = makeCaller(sshd, network.settings);
+  return {
+    network,
+    agent: async (flags) => desk.keep(await startAgent(caller, ['--host', 'mac', 'mcp', 'Default', ...flags])),
+    async stop() {
+      network.stop();
+      await sshd.stop();
+      caller.remove();
+    },
+  };
+}
+
 function openPersonsTab(desk) {
   return desk.person.open(desk.site.url('/pad?person', 'person'));
 }
@@ -83,7 +110,7 @@ class Striker {
   struck = 0;
   browserIsUp = Promise.resolve();
 
-  constructor(desk, agents, ledger, random) {
+  constructor(desk, network, agents, ledger, random) {
     Object.assign(this, { desk, agents, ledger, random });
     const faults = faultsOf(desk);
     const inTab = (fault) => () => Promise.race([this.pickTab().then(fault), sleep(FAULT_MS)]).catch(() => undefined);
@@ -96,6 +123,8 @@ class Striker {
         inTab((tab) => desk.person.evaluate(tab, 'document.querySelector("[autocomplete]").focus()')),
       ],
       [4, 'worker stopped', faults.stopWorker],
+      [8, 'link dropped', async () => network.cut()],
+      [8, 'console flood', inTab((tab) => desk.person.evaluate(tab, FLOOD))],
       [10, 'hang', inTab((tab) => faults.hang(tab, 15_000))],
       [12, 'tab closed', inTab((tab) => desk.person.closeTab(tab))],
       [3, 'extension reloaded', faults.reloadExtension],

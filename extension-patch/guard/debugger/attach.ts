@@ -1,71 +1,92 @@
-import { pollUntil, within } from '../../../lib/async/waiting.ts';
+import { noting } from '../../../lib/async/catching.ts';
+import { pollUntil } from '../../../lib/async/waiting.ts';
 import { blockedOrigin } from '../../../lib/policy/origins.ts';
-import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
+import { BridgeError } from '../../../lib/protocol/errors.ts';
 import { EXTENSION_ORIGIN } from '../../../lib/protocol/extension.ts';
 import { isDetachment } from '../../../lib/protocol/refusals.ts';
 import type { TargetInfo } from '../../../lib/protocol/requests/tabs.ts';
-import { writeRules } from '../origins/blocking.ts';
-import { type HeldTab, noSuchTab, type Session } from '../session.ts';
-import { showOnceIfUnsized } from '../sharing/focus.ts';
-import { isHiddenTab, isInScope, releaseTab } from '../tabs.ts';
-import { Attachment } from './attachment.ts';
+import { findTab } from '../browser/tabs.ts';
+import { showOnceIfUnsized } from '../focus/tab-focus.ts';
+import { commit, commitInBackground, epochOf, holderOf, holdOn, inForce, recordOf } from '../tabs/commit.ts';
+import { hiddenOriginsOf } from '../tabs/hidden.ts';
+import type { SessionRecord } from '../tabs/ledger.ts';
+import { isHiddenTab, isInScope, noSuchTab } from '../tabs/scope.ts';
+import type { Attachment } from './attachment.ts';
+import { newAttachment, releaseTab } from './attachments.ts';
 import { startAfresh, WAY_TO_BLANK } from './blank-page.ts';
-import { sendToTab } from './commands.ts';
-import { attachPastForeignFrames } from './foreign-frames.ts';
+import { command } from './commands.ts';
+import { documentsOf, framesOf } from './documents.ts';
 
 const LOAD_MS = 10_000;
-const ASK_FRAMES_MS = 500;
 
 /** Attaches the debugger to a tab of the session, or borrows one of the person's and attaches to that. */
-export async function attachTab(session: Session, tabId: number): Promise<TargetInfo> {
-  const tab = await chrome.tabs.get(tabId).catch(alreadyGone);
-  if (!tab || !isInScope(session, tab)) throw noSuchTab();
-  const held: HeldTab = session.tabs.get(tabId) ?? { held: 'borrowed', shared: true };
-  if (!held.fresh && isHiddenTab(session, tab)) throw blockedOrigin('That tab');
-  session.ended.throwIfAborted();
-  session.tabs.set(tabId, held);
+export async function attachTab(session: SessionRecord, tabId: number): Promise<TargetInfo> {
+  const asked = epochOf(tabId);
+  const tab = await findTab(tabId);
+  if (!tab) throw noSuchTab();
+  const epoch = claim(session, tab, asked);
+  const isFresh = holdOn(tabId)?.stage === 'fresh';
+  const attachment = newAttachment(session, tabId);
+  const { detached } = attachment;
   try {
-    await held.attachment?.detach();
-    if (!held.fresh) await refuseHiddenContent(session, tabId, await framesOf(tabId));
-    await writeRules();
-    if (held.fresh) await waitForTab(session, tabId, ({ url, pendingUrl }) => url === 'about:blank' && !pendingUrl);
-    if (tab.discarded || (tab.status === 'unloaded' && !held.fresh)) await wake(session, tabId);
+    await attachment.untilFree();
+    if (!isFresh) await refuseHiddenContent(tabId, await framesOf(tabId));
+    await inForce();
+    if (isFresh) await waitForTab(tabId, detached, ({ url, pendingUrl }) => url === 'about:blank' && !pendingUrl);
+    if (tab.discarded || (tab.status === 'unloaded' && !isFresh)) await wake(tabId, detached);
 
-    await attachPastForeignFrames(tabId);
-    const attachment = new Attachment(session, tabId);
-    held.attachment = attachment;
-    if (session.ended.aborted || session.tabs.get(tabId) !== held) throw noSuchTab();
-    await (held.fresh ? startAfresh(tabId, session.ended) : admitContent(session, tabId, held));
-    held.fresh = false;
-    return await attachment.begin();
+    await attachment.attach();
+    if (!isFresh) await admitContent(tabId, attachment);
+    else {
+      await startAfresh(tabId, detached);
+      await commit({ type: 'tab_staged', tabId, epoch, stage: 'ready' });
+    }
+    return await attachment.open();
   } catch (error) {
-    await held.attachment?.detach();
-    // A foreign frame can arrive at any moment, and the bridge then asks again.
-    if (held.held === 'borrowed' && !isDetachment(error)) await releaseTab(session, tabId, 'released');
+    await attachment.detach();
+    // After a newer claim, the hold is no longer this attempt's to end. After a foreign frame, the bridge asks again.
+    if (epochOf(tabId) === epoch && isTakenOver(tabId) && !isDetachment(error)) {
+      await releaseTab(tabId, 'released').catch(noting('giving a tab back'));
+    }
     throw error;
   }
 }
 
-export async function showsHiddenOrigin(session: Session, tabId: number): Promise<boolean> {
-  return (await documentsOf(tabId)).some(({ url }) => session.origins.hides(url));
+/** Gives the hold's epoch. It fails if anything has happened to the tab since `epoch`, or the session has no link. */
+function claim(session: SessionRecord, tab: chrome.tabs.Tab, epoch: number): number {
+  const { id: tabId = -1 } = tab;
+  if (epochOf(tabId) !== epoch || !isInScope(session, tab)) throw noSuchTab();
+  if (holdOn(tabId)?.stage !== 'fresh' && isHiddenTab(session, tab)) throw blockedOrigin('That tab');
+  commitInBackground({ type: 'tab_claimed', tabId, epoch, session: session.id });
+  if (epochOf(tabId) === epoch) throw noSuchTab();
+  return epochOf(tabId);
+}
+
+/** Whether the tab had a life before this session held it. */
+function isTakenOver(tabId: number): boolean {
+  return holdOn(tabId)?.how === 'borrowed' || recordOf(tabId)?.keeping !== undefined;
 }
 
 /** Checks again, now that the rules are in force and nothing can load unseen. */
-async function admitContent(session: Session, tabId: number, { held }: HeldTab): Promise<void> {
+async function admitContent(tabId: number, { detached }: Attachment): Promise<void> {
   const documents = await documentsOf(tabId);
-  await refuseHiddenContent(session, tabId, documents);
-  if (held === 'borrowed') await refusePrivilegedHistory(tabId);
+  await refuseHiddenContent(tabId, documents);
+  if (isTakenOver(tabId)) await refusePrivilegedHistory(tabId);
+  const { url = '' } = await chrome.tabs.get(tabId);
+  detached.throwIfAborted();
   // Last, because a site that counts as driven costs the person its hidden frames, and a refused tab is not driven.
-  session.noteVisit(tabId, (await chrome.tabs.get(tabId)).url ?? '', 'top');
-  for (const { url } of documents) session.noteVisit(tabId, url, 'child');
-  await writeRules();
+  commitInBackground({ type: 'page_visited', tabId, url, frame: 'top' });
+  for (const each of documents) commitInBackground({ type: 'page_visited', tabId, url: each, frame: 'child' });
+  await inForce();
 }
 
 /** A hidden frame cannot be kept out of screenshots and clicks, and removing it would harm the person's page. */
-async function refuseHiddenContent(session: Session, tabId: number, frames: { url: string }[]): Promise<void> {
+async function refuseHiddenContent(tabId: number, frameUrls: string[]): Promise<void> {
   const tab = await chrome.tabs.get(tabId);
+  const session = holderOf(tabId);
+  if (!session) throw noSuchTab();
   if (isHiddenTab(session, tab)) throw blockedOrigin('That tab');
-  if (frames.some(({ url }) => session.origins.hides(url))) {
+  if (frameUrls.some((url) => hiddenOriginsOf(session.policy).hides(url))) {
     const remedy = 'Open the same URL in a new tab, where the frame stays empty.';
     throw new BridgeError('blocked_origin', 'That tab holds a frame that is hidden from agents.', remedy);
   }
@@ -73,44 +94,24 @@ async function refuseHiddenContent(session: Session, tabId: number, frames: { ur
 
 /** The debugger stays attached on these pages, unlike on the browser's own, and a script can go back to them. */
 async function refusePrivilegedHistory(tabId: number): Promise<void> {
-  const { entries = [] } = await sendToTab({ tabId }, 'Page.getNavigationHistory');
+  const { entries } = await command({ tabId }, 'Page.getNavigationHistory');
   const isPrivileged = ({ url }: { url: string }) =>
     url !== WAY_TO_BLANK && (url.startsWith('file:') || url.replace(/^blob:/, '').startsWith(EXTENSION_ORIGIN));
-  if (!(entries as { url: string }[]).some(isPrivileged)) return;
+  if (!entries.some(isPrivileged)) return;
   const cause = "That tab's history holds a file or a page of the bridge, which are hidden from agents.";
   throw new BridgeError('blocked_origin', cause, 'Open the same URL in a new tab.');
 }
 
-/** Frames that the rules have blocked show nothing, so they do not count. */
-async function framesOf(tabId: number): Promise<{ url: string }[]> {
-  const frames = await chrome.webNavigation.getAllFrames({ tabId }).catch(alreadyGone);
-  return (frames ?? []).filter((frame) => !frame.errorOccurred);
-}
-
-/**
- * The browser's list lacks blob: frames and those that were stopped while loading, so each document is asked for its
- * origin as well. Where a tab is too busy to answer, the debugger's events give such a frame away.
- */
-async function documentsOf(tabId: number): Promise<{ url: string }[]> {
-  const onTimeout = () => new BridgeError('tab_unresponsive', 'The frames did not answer.', '');
-  const question = { target: { tabId, allFrames: true }, injectImmediately: true, func: () => origin };
-  const [frames, answers] = await Promise.all([
-    framesOf(tabId),
-    within({ ms: ASK_FRAMES_MS, onTimeout }, () => chrome.scripting.executeScript(question)).catch(alreadyGone),
-  ]);
-  return [...frames, ...(answers ?? []).map(({ result }) => ({ url: result ?? '' }))];
-}
-
 /** The debugger attaches to a tab that was discarded, has crashed or was never loaded, but its commands hang. */
-async function wake(session: Session, tabId: number): Promise<void> {
+async function wake(tabId: number, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
   await chrome.tabs.reload(tabId);
   await showOnceIfUnsized(tabId);
-  await waitForTab(session, tabId, ({ discarded, status }) => !discarded && status === 'complete');
+  await waitForTab(tabId, signal, ({ discarded, status }) => !discarded && status === 'complete');
 }
 
-async function waitForTab(session: Session, tabId: number, isReady: (tab: chrome.tabs.Tab) => boolean): Promise<void> {
+async function waitForTab(tabId: number, signal: AbortSignal, isReady: (tab: chrome.tabs.Tab) => boolean) {
   const onTimeout = () =>
     new BridgeError('tab_unresponsive', 'The tab did not finish loading.', 'Try again, or open a new tab.');
-  const deadline = { ms: LOAD_MS, everyMs: 5, signal: session.ended, onTimeout };
-  await pollUntil(deadline, async () => isReady(await chrome.tabs.get(tabId)));
+  await pollUntil({ ms: LOAD_MS, everyMs: 5, signal, onTimeout }, async () => isReady(await chrome.tabs.get(tabId)));
 }

@@ -2,8 +2,8 @@ import { noting } from '../../../lib/async/catching.ts';
 import { BridgeError } from '../../../lib/protocol/errors.ts';
 import { pageCrashed } from '../../../lib/protocol/refusals.ts';
 import type { CdpFields } from '../../../lib/protocol/requests/cdp.ts';
-import { holderOf } from '../session.ts';
-import { noteInput } from '../sharing/window-focus.ts';
+import { noteInput } from '../focus/window-focus.ts';
+import { holdOn } from '../tabs/commit.ts';
 import { sendToTab } from './commands.ts';
 import { awaitsFocus, keepFramesAside, releaseFrames } from './foreign-frames.ts';
 import { prepareToSilence, silenceLeavePrompt } from './leave-prompt.ts';
@@ -30,12 +30,10 @@ const UNDO: Record<string, Command> = {
 const byTab = new Map<number, BackgroundWork>();
 
 /** When the person turns to a tab that a session holds, it behaves as theirs do. */
-export function restOnActivation(): void {
-  chrome.tabs.onActivated.addListener(({ tabId }) => {
-    byTab.get(tabId)?.rest();
-    byTab.get(tabId)?.setSilent(false);
-    if (!byTab.get(tabId)?.isWorking) releaseFrames(tabId);
-  });
+export function onTabActivated(tabId: number): void {
+  byTab.get(tabId)?.rest();
+  byTab.get(tabId)?.setSilent(false);
+  if (!byTab.get(tabId)?.isWorking) releaseFrames(tabId);
 }
 
 /** Lets a tab work while it is in the background, covered or minimised, and leaves it to the person between calls. */
@@ -130,7 +128,7 @@ export class BackgroundWork {
   }
 
   private get held(): 'own' | 'borrowed' | undefined {
-    return holderOf(this.tabId)?.tabs.get(this.tabId)?.held;
+    return holdOn(this.tabId)?.how;
   }
 
   private noteEmulation(method: string, params: CdpFields): void {

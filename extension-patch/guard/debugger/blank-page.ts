@@ -1,6 +1,7 @@
+import { ignoring, noting } from '../../../lib/async/catching.ts';
 import { pollUntil } from '../../../lib/async/waiting.ts';
-import { alreadyGone, BridgeError } from '../../../lib/protocol/errors.ts';
-import { sendToTab } from './commands.ts';
+import { BridgeError } from '../../../lib/protocol/errors.ts';
+import { command } from './commands.ts';
 
 /**
  * The only safe way to a blank page. When the extension sends a tab to about:blank, even through the debugger, the
@@ -22,13 +23,13 @@ export function untilBlank(tabId: number, signal: AbortSignal, onMiss?: () => Pr
     // Until then the page that answers may be the one that is leaving, and that may be blank too.
     const { status, pendingUrl } = await chrome.tabs.get(tabId);
     if (status !== 'complete' || pendingUrl) return undefined;
+    // A command fails while the tab is between two pages.
     const [tree, answer] = await Promise.all([
-      sendToTab({ tabId }, 'Page.getFrameTree').catch(alreadyGone),
-      sendToTab({ tabId }, 'Runtime.evaluate', { expression: 'origin' }).catch(alreadyGone),
+      command({ tabId }, 'Page.getFrameTree').catch(ignoring('action_failed')),
+      command({ tabId }, 'Runtime.evaluate', { expression: 'origin' }).catch(ignoring('action_failed')),
     ]);
-    const frame = (tree?.frameTree as { frame: BlankFrame & { url: string } } | undefined)?.frame;
-    const origin = (answer?.result as { value?: unknown } | undefined)?.value;
-    if (frame?.url === 'about:blank' && origin === 'null') return frame;
+    const frame = tree?.frameTree.frame;
+    if (frame?.url === 'about:blank' && answer?.result.value === 'null') return frame;
     if (frame && frame.url !== WAY_TO_BLANK) await onMiss?.();
     return undefined;
   });
@@ -37,12 +38,13 @@ export function untilBlank(tabId: number, signal: AbortSignal, onMiss?: () => Pr
 /** Leaves a new tab blank, with no connect page behind it. */
 export async function startAfresh(tabId: number, signal: AbortSignal): Promise<void> {
   await untilBlank(tabId, signal);
-  await sendToTab({ tabId }, 'Page.resetNavigationHistory').catch(alreadyGone);
+  // The browser refuses where there is nothing to forget.
+  await command({ tabId }, 'Page.resetNavigationHistory').catch(ignoring(/^History cannot be pruned/));
 }
 
 /** Chromium lets no extension take a tab to a data: URL, so the blank page, which has no origin either, shows its content. */
 export async function writeDataUrl(tabId: number, url: string): Promise<void> {
-  const response = await fetch(url).catch(alreadyGone);
+  const response = await fetch(url).catch(ignoring(/^Failed to (?:fetch|execute 'fetch')/));
   if (!response) throw new BridgeError('bad_url', 'That data: URL is malformed.', 'Write it like data:text/html,<p>Hi');
   const type = response.headers.get('content-type') ?? '';
   let html = await response.text();
@@ -50,5 +52,5 @@ export async function writeDataUrl(tabId: number, url: string): Promise<void> {
   else if (!/^[^;]*(?:html|svg)/.test(type)) html = `<plaintext>${html}`;
   const expression = `document.open(); document.write(${JSON.stringify(html)}); document.close()`;
   // Later commands run after this one anyway, and waiting for it would mean waiting for any dialog that it opens.
-  sendToTab({ tabId }, 'Runtime.evaluate', { expression }).catch(alreadyGone);
+  command({ tabId }, 'Runtime.evaluate', { expression }).catch(noting('showing a data: URL'));
 }

@@ -1,7 +1,24 @@
+import * as z from 'zod';
 import { BridgeError, messageOf } from '../../../lib/protocol/errors.ts';
-import type { CdpFields } from '../../../lib/protocol/requests/cdp.ts';
+import {
+  type CdpArguments,
+  type CdpFields,
+  type CdpMethod,
+  type CdpResult,
+  typedSend,
+} from '../../../lib/protocol/requests/cdp.ts';
+import { parseMessage } from '../../../lib/protocol/wire.ts';
 
-/** Sends a command unchecked: for the guard's own commands, and for those that policy has passed. */
+/** Sends a command of the guard's own. */
+export function command<Method extends CdpMethod>(
+  target: chrome.debugger.DebuggerSession,
+  method: Method,
+  ...params: CdpArguments<Method>
+): Promise<CdpResult<Method>> {
+  return typedSend((name, fields) => sendToTab(target, name, fields))(method, ...params);
+}
+
+/** Sends any command, unchecked. A client's must have passed policy first. */
 export async function sendToTab(
   target: chrome.debugger.DebuggerSession,
   method: string,
@@ -16,9 +33,5 @@ export async function sendToTab(
 
 /** Chromium puts the protocol's error, as JSON, in the message of its own. Clients match on the inner one. */
 function protocolMessage(message: string): string {
-  try {
-    return String(JSON.parse(message).message ?? message);
-  } catch {
-    return message;
-  }
+  return parseMessage(z.object({ message: z.string() }), message)?.message ?? message;
 }

@@ -2,7 +2,7 @@ import { ignoring, isKind, noting } from '../../../lib/async/catching.ts';
 import { sleep, within } from '../../../lib/async/waiting.ts';
 import { BridgeError, messageOf } from '../../../lib/protocol/errors.ts';
 import { FORBIDDEN_FRAME, keepsItsFrame, NOT_ATTACHED } from '../../../lib/protocol/refusals.ts';
-import { attachDebugger, detachDebugger, isHeldByOtherClient } from '../other-clients.ts';
+import { attachDebugger, detachDebugger } from '../browser/debugger.ts';
 import { bringFramesBack, type FramesReport, setFramesAside } from './frames-aside.ts';
 
 /**
@@ -29,7 +29,7 @@ export async function attachPastForeignFrames(tabId: number): Promise<void> {
     await attachDebugger({ tabId }, '1.3');
   };
   await attachDebugger({ tabId }, '1.3')
-    .catch((error) => (isHeldByOtherClient(tabId) ? Promise.reject(error) : pastForeignFrames(tabId, attach)))
+    .catch(() => pastForeignFrames(tabId, attach))
     .catch((error) => Promise.reject(error instanceof BridgeError ? error : cannotAttach(messageOf(error))));
 }
 

@@ -1,6 +1,6 @@
-import { alreadyGone } from '../../../lib/protocol/errors.ts';
+import { noting } from '../../../lib/async/catching.ts';
 import { makeNonce } from '../../../lib/protocol/handshake.ts';
-import { sendToTab } from './commands.ts';
+import { command } from './commands.ts';
 
 /** "Leave site?" brings its tab to the front and blocks the whole window, so a session's own tabs do not ask it. */
 
@@ -11,7 +11,7 @@ const SWITCH = makeNonce();
 export function prepareToSilence(tabId: number): void {
   const source = `(${listenFirst})(${JSON.stringify(SWITCH)})`;
   const script = { source, worldName: 'browser-bridge', runImmediately: true };
-  sendToTab({ tabId }, 'Page.addScriptToEvaluateOnNewDocument', script).catch(alreadyGone);
+  command({ tabId }, 'Page.addScriptToEvaluateOnNewDocument', script).catch(noting('preparing to silence a page'));
 }
 
 /** For the documents that the tab shows now. It works without the debugger too. */
@@ -23,7 +23,7 @@ export function silenceLeavePrompt(tabId: number, silent: boolean): void {
       func: (name: string, detail: boolean) => void dispatchEvent(new CustomEvent(name, { detail })),
       args: [SWITCH, silent],
     })
-    .catch(alreadyGone);
+    .catch(noting('switching the leave prompt of a page'));
 }
 
 /** Runs in the page, in an isolated world. */

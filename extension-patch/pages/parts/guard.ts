@@ -5,29 +5,14 @@ import { type Child, patch } from './dom.ts';
 const REFRESH_MS = 1000;
 
 let port: chrome.runtime.Port | undefined;
+let latest: Overview | undefined;
 let draw: () => void = () => undefined;
 
 /** Keeps the page drawn from the guard's latest overview, and sends the guard the orders of its buttons. */
 export function showPage(view: (overview: Overview) => Child, onOrder: (order: PageOrder) => void = send): void {
-  let latest: Overview | undefined;
   draw = () => latest && patch(document.body, view(latest));
-  const connect = () => {
-    port = chrome.runtime.connect({ name: PAGE_PORT });
-    port.onMessage.addListener((overview: Overview) => {
-      latest = overview;
-      draw();
-    });
-    // The browser stops an idle worker. Connecting again wakes it.
-    port.onDisconnect.addListener(() => {
-      port = undefined;
-    });
-  };
-  connect();
-  setInterval(() => {
-    if (document.hidden) return;
-    if (port) send({ do: 'refresh' });
-    else connect();
-  }, REFRESH_MS);
+  send({ do: 'refresh' });
+  setInterval(() => document.hidden || send({ do: 'refresh' }), REFRESH_MS);
 
   document.addEventListener('click', ({ target, isTrusted, detail }) => {
     const order = target instanceof Element && target.closest('[data-order]')?.getAttribute('data-order');
@@ -36,10 +21,24 @@ export function showPage(view: (overview: Overview) => Child, onOrder: (order: P
   });
 }
 
+/** The browser may have stopped the worker. Connecting again wakes it, so that no press of Stop is lost. */
 export function send(order: PageOrder): void {
-  port?.postMessage(order);
+  port ??= connect();
+  port.postMessage(order);
 }
 
 export function redraw(): void {
   draw();
+}
+
+function connect(): chrome.runtime.Port {
+  const made = chrome.runtime.connect({ name: PAGE_PORT });
+  made.onMessage.addListener((overview: Overview) => {
+    latest = overview;
+    draw();
+  });
+  made.onDisconnect.addListener(() => {
+    port = undefined;
+  });
+  return made;
 }

@@ -20,7 +20,7 @@ const Question = z.object({
   choices: z.array(z.string()).optional(),
 });
 
-const HandoverPrompt = z.object({
+export const HandoverPrompt = z.object({
   kind: z.literal('handover'),
   /** Null where the session has no page to hand over. */
   tabId: z.number().nullable(),

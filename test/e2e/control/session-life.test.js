@@ -46,7 +46,7 @@ test('a session keeps its id, and its one line in the list, when its carrier dro
   await expect.poll(() => isOpen('/first')).toBe(false);
 });
 
-test('a paused cdp client is told that its page was not closed, and closes it after Continue', async () => {
+test('a paused cdp client hears nothing of its page and cannot close it, and can do both after Continue', async () => {
   await owner.addGrant('scripted', '--allow', 'cdp');
   const cdp = spawn(BRIDGE, ['cdp', 'Default', '--grant', 'scripted'], { env: desk.home.env });
   onTestFinished(() => endProcess(cdp));
@@ -61,6 +61,12 @@ test('a paused cdp client is told that its page was not closed, and closes it af
   const popup = await openPopup(desk.person);
   await popup.click('Pause');
   await expect.poll(async () => (await owner.sessions()).map(({ state }) => state)).toContain('paused');
+  const heard = [];
+  page.on('console', (message) => heard.push(message.text())).on('request', (request) => heard.push(request.url()));
+  await desk.person.evaluate(
+    await desk.person.findTab('/to-close'),
+    `console.log('private'), fetch('/private').then(() => 1)`,
+  );
   const session = await browser.target().createCDPSession();
   const { targetInfos } = await session.send('Target.getTargets');
   const { targetId } = targetInfos.find(({ url }) => url.includes('/to-close'));
@@ -70,6 +76,8 @@ test('a paused cdp client is told that its page was not closed, and closes it af
   await popup.click('Continue');
   await popup.shows('Active');
   await popup.close();
+  await page.evaluate(`console.log('public')`);
+  await expect.poll(() => heard).toEqual(['public']);
   expect(await session.send('Target.closeTarget', { targetId })).toEqual({ success: true });
   await expect.poll(() => isOpen('/to-close')).toBe(false);
   await expect(session.send('Target.closeTarget', { targetId })).rejects.toThrow(/No target/);

@@ -158,13 +158,47 @@ test('the activity page shows calls as they come, narrows a grant and revokes it
   );
 });
 
-test('a restart of the worker ends a paused session, and does not let it go on', async () => {
+test('a Pause outlasts a restart of the worker, and Continue lifts it', async () => {
   const { agent } = await agentOn('/markup', 'interrupted');
   const popup = await openPopup(desk.person);
   await popup.click('Pause');
   await expect.poll(async () => (await agent.try('snapshot')).text).toContain('paused:');
+  await popup.close();
   await faultsOf(desk).stopWorker();
-  await expect
-    .poll(async () => (await agent.try('snapshot')).text)
-    .toMatch(/stopped: .*restarted while the person had paused/);
+  expect((await agent.try('click', { target: 'button' })).text).toContain('paused:');
+
+  const again = await openPopup(desk.person);
+  await again.click('Continue');
+  await again.shows('Active');
+  await again.close();
+  expect(await agent.call('snapshot')).toContain('button "Press"');
+});
+
+test('Stop reaches the grant though its process is frozen, and does not come back after --resume', async () => {
+  const { agent } = await agentOn('/page', 'frozen');
+  const pressStop = async () => {
+    const popup = await openPopup(desk.person);
+    await popup.click('Stop', 'frozen');
+    await popup.shows('frozen\nStopped');
+    await popup.close();
+  };
+  process.kill(agent.pid, 'SIGSTOP');
+  await pressStop();
+  const next = await desk.agent(['--grant', 'frozen']);
+  expect((await next.try('navigate', { url: desk.site.url('/after-stop') })).text).toContain('stopped:');
+  expect(desk.site.requests.map(({ path }) => path)).not.toContain('/after-stop');
+  expect(await owner.grant('frozen')).toMatchObject({ state: 'stopped' });
+  process.kill(agent.pid, 'SIGCONT');
+  expect((await agent.try('snapshot')).text).toContain('stopped:');
+  await desk.closeAgents();
+
+  // This Stop is written by its own process, and also waits in the browser for the next.
+  const startAgain = async () => {
+    await owner.run(['grant', 'set', 'frozen', '--resume']);
+    return (await desk.agent(['--grant', 'frozen'])).call('navigate', { url: desk.site.url('/resumed') });
+  };
+  await startAgain();
+  await pressStop();
+  await desk.closeAgents();
+  expect(await startAgain()).toContain('app.localhost/resumed');
 });

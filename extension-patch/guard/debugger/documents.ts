@@ -1,0 +1,35 @@
+import { ignoring, noting } from '../../../lib/async/catching.ts';
+import { within } from '../../../lib/async/waiting.ts';
+import { BridgeError } from '../../../lib/protocol/errors.ts';
+import { GONE } from '../browser/tabs.ts';
+import { hiddenOriginsOf } from '../tabs/hidden.ts';
+import type { SessionRecord } from '../tabs/ledger.ts';
+
+/** What a tab shows, in all its frames. None of this needs the debugger. */
+
+const ASK_FRAMES_MS = 500;
+
+export async function showsHiddenOrigin({ policy }: SessionRecord, tabId: number): Promise<boolean> {
+  return (await documentsOf(tabId)).some((url) => hiddenOriginsOf(policy).hides(url));
+}
+
+/** The URL of each frame. Those that the rules have blocked show nothing, so they do not count. */
+export async function framesOf(tabId: number): Promise<string[]> {
+  const frames = await chrome.webNavigation.getAllFrames({ tabId }).catch(ignoring(GONE));
+  return (frames ?? []).filter((frame) => !frame.errorOccurred).map(({ url }) => url);
+}
+
+/**
+ * The browser's list lacks blob: frames and those that were stopped while loading, so each document is asked for its
+ * origin as well. Where a tab is too busy to answer, the debugger's events give such a frame away.
+ */
+export async function documentsOf(tabId: number): Promise<string[]> {
+  const onTimeout = () => new BridgeError('tab_unresponsive', 'The frames did not answer.', '');
+  const question = { target: { tabId, allFrames: true }, injectImmediately: true, func: () => origin };
+  const asking = within({ ms: ASK_FRAMES_MS, onTimeout }, () => chrome.scripting.executeScript(question));
+  const [frames, answers] = await Promise.all([
+    framesOf(tabId),
+    asking.catch(noting('asking frames for their origin')),
+  ]);
+  return [...frames, ...(answers ?? []).map(({ result }) => result ?? '')];
+}

@@ -1,0 +1,54 @@
+import { noting } from '../../../lib/async/catching.ts';
+import { findTab } from '../browser/tabs.ts';
+import { attachmentOn, detachFrom } from '../debugger/attachments.ts';
+import { finishLeaving } from '../debugger/close.ts';
+import { giveFocusBack } from '../focus/tab-focus.ts';
+import { commit, commitInBackground, holdOn, ledger } from '../tabs/commit.ts';
+import { allowReload } from './reloads.ts';
+
+/** Tells the ledger of tabs that come and go. `openerTabId` cannot say whose one is: it names whichever was active. */
+
+const deciding = new Map<number, Promise<void>>();
+
+export function onTabCreated({ id: tabId }: chrome.tabs.Tab): void {
+  if (tabId === undefined) return;
+  allowReload(tabId);
+  commitInBackground({ type: 'tab_created', tabId });
+  const decide = async () => {
+    // The browser announces a popup's source in the same breath as the tab, so one round trip later it has.
+    await findTab(tabId);
+    await commit({ type: 'tab_decided', tabId });
+  };
+  const decided = decide().catch(noting('deciding whose a new tab is'));
+  deciding.set(tabId, decided);
+  void decided.then(() => deciding.delete(tabId));
+}
+
+/** Resolves once the tab's owner is as well known as it will be, and the rules say so. */
+export async function ownerDecided(tabId: number): Promise<void> {
+  await deciding.get(tabId);
+}
+
+export async function onPopup({ sourceTabId, tabId }: { sourceTabId: number; tabId: number }): Promise<void> {
+  commitInBackground({ type: 'popup_opened', tabId, sourceTabId });
+  if (holdOn(tabId)?.openerId !== sourceTabId) return;
+  if (attachmentOn(sourceTabId)?.work.isWorking) await giveFocusBack(tabId);
+  else if (holdOn(sourceTabId)?.how === 'own') await giveFocusBack(tabId, sourceTabId);
+}
+
+export async function onTabRemoved(tabId: number): Promise<void> {
+  await Promise.all([commit({ type: 'tab_closed', tabId }), detachFrom(tabId)]);
+}
+
+/** A tab that is discarded comes back under a new id. */
+export async function onTabReplaced(newTabId: number, tabId: number): Promise<void> {
+  await Promise.all([commit({ type: 'tab_replaced', tabId, newTabId }), detachFrom(tabId)]);
+  await finishLeaving(newTabId);
+}
+
+/** For those that closed while no worker listened. It comes after the news that woke this one, such as of a new id. */
+export async function forgetClosedTabs(): Promise<void> {
+  const recorded = [...ledger().tabs.keys()];
+  const open = new Set(recorded.length ? (await chrome.tabs.query({})).map(({ id }) => id) : []);
+  await Promise.all(recorded.filter((tabId) => !open.has(tabId)).map(onTabRemoved));
+}

@@ -1,0 +1,147 @@
+import { ignoring, noting } from '../../../lib/async/catching.ts';
+import { pollUntil, within } from '../../../lib/async/waiting.ts';
+import { isWebUrl } from '../../../lib/policy/origins.ts';
+import { BridgeError } from '../../../lib/protocol/errors.ts';
+import type { ResultOf } from '../../../lib/protocol/messages.ts';
+import type { Answer } from '../../../lib/protocol/requests/prompts.ts';
+import { attachDebugger, detachDebugger } from '../browser/debugger.ts';
+import { GONE } from '../browser/tabs.ts';
+import { attachmentOn, detachFrom } from '../debugger/attachments.ts';
+import { command } from '../debugger/commands.ts';
+import { showsHiddenOrigin } from '../debugger/documents.ts';
+import { tell } from '../link/peer.ts';
+import { runningSessions, type Session } from '../sessions/session.ts';
+import { commit, commitInBackground, holdOn, inForce, ledger, onCommit, recordOf } from '../tabs/commit.ts';
+import { type Handover, holdsOf } from '../tabs/ledger.ts';
+import { isHiddenTab, noSuchTab } from '../tabs/scope.ts';
+import { type Asking, ask, promptPageUrl } from './prompts.ts';
+
+/**
+ * A hand-over makes a tab the person's while they are asked. It is in the ledger, and so outlasts a link and a worker.
+ * 1. `preparing`: the agent's scripts are cleared out of the tab, which is still under the rules.
+ * 2. `asking`: the tab and its popups are the person's. Only Return gives the tab back.
+ * 3. `over`: the answer waits for a process to collect it.
+ */
+
+const LOAD_MS = 10_000;
+
+type Request = Omit<Handover, 'stage' | 'answer'>;
+
+/** The hand-over that a call with this reason would continue. One that is over answers only its own question. */
+export function findHandover({ record: { handover } }: Session, reason: string): ResultOf<'prompt.findHandover'> {
+  const isContinued = handover && (handover.stage !== 'over' || handover.prompt.reason === reason);
+  return isContinued ? { tabId: handover.prompt.tabId } : null;
+}
+
+/** Begins a hand-over, or waits for the one that an earlier link began. */
+export async function handOver(session: Session, request: Request): Promise<Answer> {
+  const { peer } = session;
+  if (!findHandover(session, request.prompt.reason)) {
+    await begin(session, request);
+    askAndFinish(session).catch(noting('ending a hand-over'));
+  }
+  await untilOver(session);
+  const answer = session.record.handover?.answer ?? { choice: 'closed' };
+  await inForce();
+  if (peer && !peer.closed.aborted) commitInBackground({ type: 'answer_collected', session: session.id });
+  return answer;
+}
+
+/** For a new worker: the person is asked on, by the window that they have already. */
+export async function continueHandovers(): Promise<void> {
+  const asking = runningSessions().filter(({ record }) => record.handover?.stage === 'asking');
+  const tabs = asking.length ? ((await chrome.tabs.query({}).catch(noting('finding prompts'))) ?? []) : [];
+  for (const session of asking) {
+    const pageId = tabs.find(({ url }) => url === promptPageUrl(session.record.handover?.promptId ?? ''))?.id;
+    askAndFinish(session, { pageId }).catch(noting('ending a hand-over'));
+  }
+}
+
+async function begin(session: Session, request: Request): Promise<void> {
+  const { tabId, ranScript } = request.prompt;
+  if (tabId !== null && !(holdOn(tabId)?.session === session.id && attachmentOn(tabId))) throw noSuchTab();
+  commitInBackground({ type: 'handover_began', session: session.id, handover: request });
+  try {
+    if (tabId !== null) await (ranScript ? loadAfresh(session, tabId) : detachFrom(tabId));
+    await commit({ type: 'handover_opened', session: session.id });
+    if (session.record.handover?.stage !== 'asking') throw noSuchTab();
+  } catch (error) {
+    commitInBackground({ type: 'handover_ended', session: session.id, at: Date.now() });
+    if (tabId !== null && holdOn(tabId) && !attachmentOn(tabId)) tell(session.id, 'tab.detached', { tabId });
+    throw error;
+  }
+}
+
+async function askAndFinish(session: Session, shownBefore?: Asking['shownBefore']): Promise<void> {
+  const { promptId: id, prompt, endsAt } = session.record.handover as Handover;
+  // The tab gets a new id if the browser discards it.
+  const handedTabId = () => session.record.handover?.prompt.tabId ?? null;
+  const tabClosing = new AbortController();
+  const stopWatching = onCommit(() => {
+    if (prompt.tabId !== null && !recordOf(handedTabId() ?? -1)) tabClosing.abort();
+  });
+  const signal = AbortSignal.any([session.ended, tabClosing.signal]);
+  const answer = await ask({ session, view: { id, prompt, endsAt }, signal, shownBefore }).finally(stopWatching);
+
+  const tabId = handedTabId();
+  const isReturned = answer.choice === 'yes' && tabId !== null;
+  const url = isReturned ? await clearForReturn(session, tabId).catch(noting('taking a tab back')) : undefined;
+  const given = tabId === null ? answer : { ...answer, tabReturned: url !== undefined };
+  await commit({ type: 'handover_ended', session: session.id, at: Date.now(), answer: given, url });
+}
+
+function untilOver(session: Session): Promise<void> {
+  return new Promise((resolve) => {
+    const check = () => {
+      if (!session.ended.aborted && (session.record.handover?.stage ?? 'over') !== 'over') return;
+      stop();
+      resolve();
+    };
+    const stop = onCommit(check);
+    check();
+  });
+}
+
+/** A page can refuse a reload, or survive it in a cache. By way of a blank page with no history, it does neither. */
+async function loadAfresh(session: Session, tabId: number): Promise<void> {
+  const { url = '' } = await chrome.tabs.get(tabId);
+  const [attachment, hold] = [attachmentOn(tabId), holdOn(tabId)];
+  if (!attachment || !hold) throw noSuchTab();
+  await attachment.send({ tabId, method: 'Page.navigate', params: { url: 'about:blank' } });
+  await command({ tabId }, 'Page.resetNavigationHistory');
+  // Script in the tab's opener or in one of its popups can reach into it.
+  for (const [otherId, { openerId }] of holdsOf(ledger(), session.id)) {
+    if (otherId === hold.openerId || openerId === tabId) await chrome.tabs.reload(otherId).catch(ignoring(GONE));
+  }
+  await detachFrom(tabId);
+  if (!isWebUrl(url)) return;
+  // The agent's script may have chosen this address, so it is loaded while the rules still cover the tab.
+  await chrome.tabs.update(tabId, { url });
+  await pollUntil({ ms: LOAD_MS, signal: session.ended, onTimeout: unresponsive }, async () => {
+    const tab = await chrome.tabs.get(tabId);
+    return !tab.pendingUrl && tab.url !== 'about:blank';
+  });
+}
+
+/** Takes the person's steps out of the tab's history, and gives its address. Gives none while it shows a hidden origin. */
+async function clearForReturn({ record, ended }: Session, tabId: number): Promise<string | undefined> {
+  const tab = await chrome.tabs.get(tabId);
+  const isHidden = tab.url !== 'about:blank' && isHiddenTab(record, tab);
+  if (isHidden || (await showsHiddenOrigin(record, tabId))) return undefined;
+  await attachDebugger({ tabId }, '1.3');
+  try {
+    const deadline = { ms: LOAD_MS, signal: ended, onTimeout: unresponsive };
+    await within(deadline, () => command({ tabId }, 'Page.resetNavigationHistory'));
+  } finally {
+    await detachDebugger({ tabId });
+  }
+  return tab.url ?? '';
+}
+
+function unresponsive(): BridgeError {
+  return new BridgeError(
+    'tab_unresponsive',
+    'The page did not load again.',
+    'Open it in a new tab and hand that over.',
+  );
+}

@@ -1,0 +1,17 @@
+import { BridgeError } from '../../../lib/protocol/errors.ts';
+import { latestAttachmentOn } from '../debugger/attachments.ts';
+import { afterThrownOff } from '../debugger/recovery.ts';
+import { commitInBackground, holdOn } from '../tabs/commit.ts';
+import { endSession } from './end.ts';
+import { sessionWithId } from './session.ts';
+
+/** The browser has taken the debugger off a tab: for the person, who pressed Cancel, or for a reason of its own. */
+export async function onDebuggerDetached({ tabId = -1 }: chrome.debugger.Debuggee, reason: string): Promise<void> {
+  commitInBackground({ type: 'other_client_detached', tabId });
+  const session = sessionWithId(holdOn(tabId)?.session);
+  const wasAttached = latestAttachmentOn(tabId)?.noteThrownOff();
+  if (session && reason === 'canceled_by_user') {
+    const cause = "The person pressed Cancel on the browser's debugging bar.";
+    await endSession(session, new BridgeError('stopped', cause, 'Do not retry. Ask the person whether to go on.'));
+  } else if (wasAttached) await afterThrownOff(tabId);
+}

@@ -1,0 +1,256 @@
+import { beforeEach, describe, expect, test } from 'vitest';
+import { Browser } from './support/browser.js';
+import { BANK, connect, inPopup, NO_FOOTPRINT, SHOP } from './support/link.js';
+
+const NEWS_TAB = 1;
+
+let browser;
+beforeEach(() => {
+  browser = new Browser();
+});
+
+const pause = (paused) => inPopup(browser, { do: 'pause', session: 'a1', paused });
+const methodsOf = (link) => link.eventsOf('cdp.event').map(({ method }) => method);
+
+describe('Pause', () => {
+  test('refuses what acts or reads, and keeps the tabs blocked', async () => {
+    const agent = await connect(browser, { tabs: 'all' });
+    const tabId = await agent.open();
+    await pause(true);
+    expect(agent.eventsOf('control.paused')).toEqual([{ paused: true }]);
+    const screenshot = { tabId, method: 'Page.captureScreenshot', params: {} };
+    expect(await agent.refusal('cdp.send', screenshot)).toBe('paused');
+    expect(await agent.refusal('tabs.close', { tabId })).toBe('paused');
+    expect(await agent.refusal('tabs.attach', { tabId: NEWS_TAB })).toBe('paused');
+    expect(browser.isBlocked(tabId, BANK)).toBe(true);
+    await pause(false);
+    expect(await agent.ask('cdp.send', screenshot)).toEqual({});
+  });
+
+  test("tells a cdp client nothing meanwhile, and afterwards only how the page stands, not the person's logs and requests", async () => {
+    const client = await connect(browser, { command: 'cdp' });
+    const tabId = await client.open();
+    const request = (requestId) => ({ requestId, request: { url: `${SHOP}${requestId}` } });
+    browser.emitFromPage(tabId, 'Network.requestWillBeSent', request('before'));
+    await pause(true);
+    client.events.length = 0;
+    browser.emitFromPage(tabId, 'Runtime.consoleAPICalled', { args: [{ value: 'private' }] });
+    browser.emitFromPage(tabId, 'Network.requestWillBeSent', request('private'));
+    for (const requestId of ['before', 'private'])
+      browser.emitFromPage(tabId, 'Network.loadingFinished', { requestId });
+    browser.navigate(tabId, `${SHOP}next`);
+    const popup = browser.createTab({ url: SHOP, sourceTabId: tabId });
+    await browser.settle();
+    expect(client.events).toEqual([]);
+
+    await pause(false);
+    expect(methodsOf(client)).toEqual(['Network.loadingFinished', 'Page.frameNavigated']);
+    expect(client.eventsOf('tab.opened')).toEqual([{ tabId: popup.id }]);
+    expect(JSON.stringify(client.events)).not.toContain('private');
+  });
+
+  test('lets no request or frame wait for a cdp client that does not hear of it', async () => {
+    const client = await connect(browser, { command: 'cdp' });
+    const tabId = await client.open();
+    await pause(true);
+    browser.emitFromPage(tabId, 'Fetch.requestPaused', { requestId: 'held', request: { url: SHOP } });
+    browser.emitFromPage(tabId, 'Target.attachedToTarget', { sessionId: 'frame', targetInfo: { url: SHOP } });
+    await browser.settle();
+    expect(browser.commands).toContainEqual({ tabId, method: 'Fetch.continueRequest', params: { requestId: 'held' } });
+    expect(browser.commands.at(-1)).toMatchObject({ sessionId: 'frame', method: 'Runtime.runIfWaitingForDebugger' });
+  });
+
+  test('has a cdp client attach again if too much happened meanwhile', async () => {
+    const client = await connect(browser, { command: 'cdp' });
+    const tabId = await client.open();
+    await pause(true);
+    client.events.length = 0;
+    for (let count = 0; count < 2001; count++) browser.emitFromPage(tabId, 'Page.lifecycleEvent', {});
+    await pause(false);
+    expect(methodsOf(client)).toHaveLength(2000);
+    expect(client.eventsOf('tab.detached')).toEqual([{ tabId }]);
+  });
+});
+
+describe('Stop', () => {
+  const stop = (session = 'a1') => inPopup(browser, { do: 'stop', session });
+
+  test("reaches the grant through the next session, though the stopped one's process never acts", async () => {
+    const frozen = await connect(browser, { grant: 'helper' });
+    await frozen.open();
+    await stop();
+    expect(frozen.eventsOf('session.ended')).toMatchObject([{ code: 'stopped' }]);
+    expect(browser.footprint()).toEqual(NO_FOOTPRINT);
+    const next = await connect(browser, { id: 'b2', grant: 'helper' });
+    expect(next.joined.decisions).toMatchObject([{ grant: 'helper', change: 'stop' }]);
+  });
+
+  test('holds on a full disk', async () => {
+    await (await connect(browser, { grant: 'helper' })).open();
+    browser.failNext('storage.local.set', 100);
+    await stop();
+    const next = await connect(browser, { id: 'b2', grant: 'helper' });
+    expect(next.joined.decisions).toMatchObject([{ grant: 'helper', change: 'stop' }]);
+  });
+
+  test('and Resume each replace the other while they wait for a process', async () => {
+    await connect(browser, { grant: 'helper' });
+    await connect(browser, { id: 'b2', grant: 'helper' });
+    await stop();
+    const resumed = await inPopup(browser, { do: 'decide', grant: 'helper', change: 'resume' });
+    expect(resumed.decisions).toMatchObject([{ change: 'resume' }]);
+    expect((await stop('b2')).decisions).toMatchObject([{ change: 'stop' }]);
+  });
+
+  test('makes the next session with no grant ask first', async () => {
+    await connect(browser);
+    await stop();
+    browser.restart();
+    expect((await connect(browser, { id: 'b2' })).joined.ownerStop).toBe('browser');
+  });
+});
+
+describe('a hand-over', () => {
+  const requestOf = (tabId, more) => ({
+    id: 'prompt',
+    ms: 600_000,
+    prompt: { kind: 'handover', tabId, reason: 'Sign in', ranScript: false, ...more },
+  });
+  const answer = (choice, text) => inPopup(browser, { do: 'answer', prompt: 'prompt', choice, text });
+
+  /** The agent has handed over its tab, and `answering` is the request that waits. */
+  async function handOver(options, more) {
+    const agent = await connect(browser, options);
+    const tabId = await agent.open();
+    const answering = agent.send('prompt.ask', requestOf(tabId, more)).catch(({ code }) => code);
+    await browser.settle();
+    return { agent, tabId, answering };
+  }
+
+  test('frees the tab and its popups for the person, and Return gives the tab back with no history', async () => {
+    const { agent, tabId, answering } = await handOver({ tabs: 'all' });
+    const popup = browser.createTab({ url: `${SHOP}help`, sourceTabId: tabId });
+    browser.navigateByScript(tabId, BANK);
+    await browser.settle();
+    expect(browser.served).toContain(BANK);
+    expect(browser.isBlocked(popup.id, BANK)).toBe(false);
+    expect(await agent.refusal('tabs.open', { spareOnly: false })).toBe('paused');
+    browser.navigateByScript(tabId, `${SHOP}welcome`);
+    await answer('yes', 'Done');
+    expect(await answering).toEqual({ choice: 'yes', text: 'Done', tabReturned: true });
+    expect(await agent.tabs()).toEqual({ [NEWS_TAB]: 'person', [tabId]: 'own' });
+    expect(browser.tab(tabId).history).toEqual([`${SHOP}welcome`]);
+    expect(browser.isBlocked(tabId, BANK)).toBe(true);
+  });
+
+  test.each([
+    ['is declined', () => answer('no'), 'no'],
+    ['runs out of time', () => browser.settle(600_000), 'timed_out'],
+    ['still shows a hidden page', (tabId) => browser.navigate(tabId, BANK) ?? answer('yes'), 'yes'],
+    ['is closed', (tabId) => browser.closeTab(tabId) ?? browser.settle(), 'closed'],
+  ])('whose tab %s leaves that out of reach, also after a restart', async (_, end, choice) => {
+    const { tabId, answering } = await handOver({ tabs: 'all' });
+    await end(tabId);
+    expect(await answering).toEqual({ choice, tabReturned: false });
+    browser.stopWorker();
+    expect(await (await connect(browser, { tabs: 'all' })).tabs()).toEqual({ [NEWS_TAB]: 'person' });
+    expect([...browser.tabs.values()].filter(({ url }) => url.includes('prompt.html'))).toEqual([]);
+  });
+
+  test.each(['stopWorker', 'reloadExtension'])('goes on after %s, and no agent can select its tab', async (fault) => {
+    const { tabId } = await handOver({ tabs: 'all' });
+    browser[fault]();
+    const other = await connect(browser, { id: 'b2', tabs: 'all' });
+    expect(await other.refusal('tabs.attach', { tabId })).toBe('no_tab');
+    expect(browser.isBlocked(tabId, BANK)).toBe(false);
+    const back = await connect(browser, { tabs: 'all' });
+    expect(await back.refusal('tabs.attach', { tabId })).toBe('paused');
+    expect(await back.ask('prompt.findHandover', { reason: 'Sign in' })).toEqual({ tabId });
+
+    const answering = back.send('prompt.ask', { ...requestOf(tabId), id: 'again' });
+    await answer('yes');
+    expect(await answering).toEqual({ choice: 'yes', tabReturned: true });
+    expect([...browser.tabs.keys()]).toEqual([NEWS_TAB, tabId]);
+  });
+
+  test('keeps an answer that was given with no link for the same question, and gives it once', async () => {
+    const { agent, tabId } = await handOver({ resumeKey: 'key' });
+    agent.drop();
+    await answer('yes', 'Blue');
+    browser.stopWorker();
+    const back = await connect(browser, { resumeKey: 'key' });
+    expect(await back.ask('prompt.findHandover', { reason: 'Something else' })).toBeNull();
+    expect(await back.ask('prompt.ask', requestOf(tabId))).toMatchObject({ text: 'Blue', tabReturned: true });
+    expect(await back.ask('prompt.findHandover', { reason: 'Sign in' })).toBeNull();
+    expect(JSON.stringify(browser.storage.local)).not.toContain('Blue');
+  });
+
+  test('after script loads the page afresh while the rules still cover it', async () => {
+    const blocked = [];
+    const { navigate } = browser;
+    browser.navigate = (tabId, url, how) => {
+      if (url === SHOP) blocked.push(browser.isBlocked(tabId, BANK));
+      navigate.call(browser, tabId, url, how);
+    };
+    const { tabId } = await handOver({}, { ranScript: true });
+    expect(blocked).toEqual([true, true]);
+    expect(browser.tab(tabId)).toMatchObject({ history: ['about:blank', SHOP], isAttached: false });
+    expect(browser.isBlocked(tabId, BANK)).toBe(false);
+  });
+
+  test('ends with its session, and leaves the tab to the person', async () => {
+    const { tabId } = await handOver({ closeTabs: true });
+    await inPopup(browser, { do: 'stop', session: 'a1' });
+    expect([...browser.tabs.keys()]).toEqual([NEWS_TAB, tabId]);
+    expect(browser.footprint()).toEqual(NO_FOOTPRINT);
+  });
+});
+
+describe("a terminal's queue", () => {
+  const turnOf = (requestId) => ({ tabId: NEWS_TAB, requestId });
+
+  /** Three sessions ask in turn. `entered` names those whose turn has come. */
+  async function queueUp() {
+    const entered = [];
+    const sessions = [];
+    for (const id of ['a1', 'b2', 'c3']) {
+      const session = await connect(browser, { id, tabs: 'all', command: 'term' });
+      session.send('terminal.enter', turnOf(id)).then(
+        () => entered.push(id),
+        () => entered.push(`not ${id}`),
+      );
+      sessions.push(session);
+    }
+    await browser.settle();
+    await sessions[0].ask('tabs.attach', { tabId: NEWS_TAB });
+    return { entered, sessions };
+  }
+
+  test('takes commands in the order that they came, and gives the tab back between them', async () => {
+    const { entered, sessions } = await queueUp();
+    expect(entered).toEqual(['a1']);
+    await sessions[0].ask('terminal.leave', { requestId: 'a1' });
+    expect(browser.tab(NEWS_TAB).isAttached).toBe(false);
+    await browser.settle();
+    expect(entered).toEqual(['a1', 'b2']);
+    expect(await sessions[1].ask('tabs.attach', { tabId: NEWS_TAB })).toMatchObject({ type: 'page' });
+  });
+
+  test('goes on when the link of a running or a waiting command drops', async () => {
+    const { entered, sessions } = await queueUp();
+    sessions[1].drop();
+    await browser.settle();
+    sessions[0].drop();
+    await browser.settle();
+    expect(entered).toEqual(['a1', 'not b2', 'c3']);
+    expect(await sessions[2].ask('tabs.attach', { tabId: NEWS_TAB })).toMatchObject({ type: 'page' });
+  });
+
+  test('refuses an id that is waiting already, and lets no grant cancel the command of another', async () => {
+    const { sessions } = await queueUp();
+    expect(await sessions[0].refusal('terminal.enter', turnOf('b2'))).toBe('already_exists');
+    const stranger = await connect(browser, { id: 'd4', grant: 'stranger' });
+    expect(await stranger.refusal('terminal.cancel', { requestId: 'a1' })).toBe('not_found');
+    expect(sessions[0].eventsOf('terminal.cancelled')).toEqual([]);
+  });
+});
