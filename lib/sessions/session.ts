@@ -309,9 +309,9 @@ class Session {
     if (!guard) await this.stop(lostWhilePaused());
   }
 
-  /** The guard keeps a resumable session whose link merely closes. */
+  /** If its link merely closes, the guard keeps a session that is resumable, or that was only just coming back. */
   private async leave(guard: GuardSession): Promise<void> {
-    if (this.resumption && this.state.name !== 'stopped') guard.link.close();
+    if ((this.resumption || guard.isRemembered) && this.state.name !== 'stopped') guard.link.close();
     else await guard.end();
   }
 

@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { Browser } from './support/browser.js';
-import { BANK, connect, inPopup, NO_FOOTPRINT, SHOP } from './support/link.js';
+import { BANK, connect, inPopup, NO_FOOTPRINT, SHOP, termsOf } from './support/link.js';
 
 const NEWS_TAB = 1;
 
@@ -39,10 +39,11 @@ describe('Pause', () => {
     for (const requestId of ['before', 'private'])
       browser.emitFromPage(tabId, 'Network.loadingFinished', { requestId });
     browser.navigate(tabId, `${SHOP}next`);
-    const popup = browser.createTab({ url: SHOP, sourceTabId: tabId });
+    const [popup, closed] = [1, 2].map(() => browser.createTab({ url: SHOP, sourceTabId: tabId }));
     await browser.settle();
     expect(client.events).toEqual([]);
 
+    browser.closeTab(closed.id);
     await pause(false);
     expect(methodsOf(client)).toEqual(['Network.loadingFinished', 'Page.frameNavigated']);
     expect(client.eventsOf('tab.opened')).toEqual([{ tabId: popup.id }]);
@@ -196,6 +197,26 @@ describe('a hand-over', () => {
     expect(blocked).toEqual([true, true]);
     expect(browser.tab(tabId)).toMatchObject({ history: ['about:blank', SHOP], isAttached: false });
     expect(browser.isBlocked(tabId, BANK)).toBe(false);
+  });
+
+  test("does not give back one of the person's tabs to a grant that has lost them meanwhile", async () => {
+    const agent = await connect(browser, { tabs: 'all' });
+    await agent.ask('tabs.attach', { tabId: NEWS_TAB });
+    const answering = agent.send('prompt.ask', requestOf(NEWS_TAB));
+    await browser.settle();
+    await agent.ask('session.setPolicy', termsOf({ tabs: 'own' }).policy);
+    await answer('yes');
+    expect(await answering).toEqual({ choice: 'yes', tabReturned: false });
+    expect(await agent.tabs()).toEqual({});
+  });
+
+  test("that fails before the person is asked leaves the tab the agent's", async () => {
+    const agent = await connect(browser);
+    const tabId = await agent.open();
+    browser.failNext('declarativeNetRequest.updateSessionRules');
+    expect(await agent.refusal('prompt.ask', requestOf(tabId))).toBe('internal');
+    expect(await agent.tabs()).toEqual({ [tabId]: 'own' });
+    expect(browser.isBlocked(tabId, BANK)).toBe(true);
   });
 
   test('ends with its session, and leaves the tab to the person', async () => {

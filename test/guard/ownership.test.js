@@ -1,6 +1,7 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { Browser } from './support/browser.js';
 import { BANK, connect, Link, NO_FOOTPRINT, SHOP, termsOf } from './support/link.js';
+import { blocks } from './support/rules.js';
 
 const NEWS_TAB = 1;
 const RULES = 'declarativeNetRequest.updateSessionRules';
@@ -112,6 +113,14 @@ describe("one of the person's tabs", () => {
       expect(browser.isBlocked(tabId, BANK)).toBe(true);
     },
   );
+
+  test('goes back to them if the debugger is thrown off as it is first attached', async () => {
+    const agent = await connect(browser, { tabs: 'all' });
+    browser.delayNext('scripting.executeScript', 100);
+    browser.clock.after(50, () => browser.throwDebuggerOff(NEWS_TAB));
+    expect(await agent.refusal('tabs.attach', { tabId: NEWS_TAB })).not.toBe('not refused');
+    expect(await agent.tabs()).toEqual({ [NEWS_TAB]: 'person' });
+  });
 
   test('is not attached if its rules could not be written', async () => {
     const agent = await connect(browser, { tabs: 'all' });
@@ -262,6 +271,21 @@ test('--verbose hears what the guard swallowed, without the address, and other s
   await quiet.open();
   expect(verbose.eventsOf('session.swallowed')).toContainEqual({ line: 'grouping a tab: tabs.group failed on "…".' });
   expect(quiet.eventsOf('session.swallowed')).toEqual([]);
+});
+
+test("a page cannot free its workers by pushing its own host off the session's record with frames", async () => {
+  const agent = await connect(browser);
+  const tabId = await agent.open('https://news.test/');
+  for (let index = 0; index < 2100; index++) {
+    browser.emit('webNavigation.onCommitted', { tabId, frameId: 1, url: `https://h${index}.test/` });
+  }
+  await browser.settle();
+  expect(
+    blocks(
+      browser.rules.map(({ condition }) => condition),
+      { url: BANK, tabId: -1, from: 'news.test' },
+    ),
+  ).toBe(true);
 });
 
 test("a session's record of hosts is bounded, and the oldest go first", async () => {

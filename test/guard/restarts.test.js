@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { Browser } from './support/browser.js';
-import { BANK, connect, inPopup, NO_FOOTPRINT, SHOP } from './support/link.js';
+import { BANK, connect, inPopup, Link, NO_FOOTPRINT, SHOP, termsOf } from './support/link.js';
 
 const NEWS_TAB = 1;
 const MINUTE = 60_000;
@@ -49,6 +49,41 @@ describe.each(['stopWorker', 'reloadExtension'])('after %s', (fault) => {
     const back = await connect(browser);
     await back.ask('tabs.attach', { tabId });
     expect(browser.tab(tabId).history).toEqual(['about:blank']);
+  });
+
+  test('a blanked tab that the person then puts to use is theirs, and does not close with the session', async () => {
+    const tabId = await (await connect(browser)).open();
+    await restart();
+    browser.navigateByScript(tabId, BANK);
+    await browser.settle();
+    browser.navigate(tabId, 'https://wiki.test/draft');
+    const back = await connect(browser);
+    expect(await back.tabs()).toEqual({});
+    await back.ask('session.end');
+    expect(browser.tab(tabId).url).toBe('https://wiki.test/draft');
+  });
+
+  test('what the person opens from a borrowed tab meanwhile is blocked, and is neither grouped, kept nor closed', async () => {
+    await (await connect(browser, { tabs: 'all', closeTabs: true })).ask('tabs.attach', { tabId: NEWS_TAB });
+    await restart();
+    const { id } = browser.createTab({ url: SHOP, sourceTabId: NEWS_TAB });
+    await browser.settle();
+    expect([browser.isBlocked(id, BANK), browser.tab(id).groupId]).toEqual([true, -1]);
+    await browser.settle(61 * MINUTE);
+    expect([browser.tabs.has(id), browser.footprint()]).toEqual([true, NO_FOOTPRINT]);
+  });
+
+  test.each(['fails', 'drops'])('a session whose return %s half-way goes on waiting, with its blocks', async (how) => {
+    const tabId = await (await connect(browser)).open();
+    await restart();
+    const link = new Link(browser);
+    await browser.clock.until(link.greeted);
+    if (how === 'fails') browser.failNext('webNavigation.getAllFrames');
+    expect(await link.refusal('session.start', termsOf())).toBe(how === 'fails' ? 'internal' : 'not refused');
+    link.drop();
+    await browser.settle(10 * MINUTE);
+    expect(browser.isBlocked(tabId, BANK)).toBe(true);
+    expect(await (await connect(browser)).tabs()).toEqual({ [tabId]: 'own' });
   });
 
   test('each session gets its own tabs back, and no other session can take them meanwhile', async () => {
@@ -183,6 +218,18 @@ test('after the browser restarts, no session gets a tab that only has the id of 
   expect(browser.isBlocked(tabId, BANK)).toBe(false);
 });
 
+test('what a full disk refused is written once it has room, so a reload lifts nothing', async () => {
+  const agent = await connect(browser, { tabs: 'all' });
+  browser.failNext('storage.local.set', 100);
+  await agent.ask('tabs.attach', { tabId: NEWS_TAB });
+  await inPopup(browser, { do: 'pause', session: 'a1', paused: true });
+  browser.clearFaults();
+  await browser.settle(10_000);
+  browser.reloadExtension();
+  expect((await connect(browser, { tabs: 'all' })).joined.standing.paused).toBe(true);
+  expect(browser.isBlocked(NEWS_TAB, BANK)).toBe(true);
+});
+
 test('the disk gets nothing of where the person has been', async () => {
   await (await connect(browser)).open();
   browser.createTab({ url: 'https://diary.test/' });
@@ -216,6 +263,14 @@ describe('a session whose link drops', () => {
     expect(browser.footprint()).toEqual(NO_FOOTPRINT);
     const second = await connect(browser, { id: 'b2', resumeKey: 'key' });
     expect(second.started).toEqual({ resumed: { id: 'a1', memo: 'saved', tabIds: [] } });
+  });
+
+  test('is still paused when it goes on after that', async () => {
+    const first = await connect(browser, { resumeKey: 'key' });
+    await inPopup(browser, { do: 'pause', session: 'a1', paused: true });
+    first.drop();
+    await browser.settle(6 * MINUTE);
+    expect((await connect(browser, { resumeKey: 'key' })).joined.standing.paused).toBe(true);
   });
 
   test('is taken from a link that only seems alive, and that link can do nothing more', async () => {

@@ -24,6 +24,7 @@ export async function attachTab(session: SessionRecord, tabId: number): Promise<
   const asked = epochOf(tabId);
   const tab = await findTab(tabId);
   if (!tab) throw noSuchTab();
+  const wasHeld = holdOn(tabId) !== undefined;
   const epoch = claim(session, tab, asked);
   const isFresh = holdOn(tabId)?.stage === 'fresh';
   const attachment = newAttachment(session, tabId);
@@ -44,8 +45,10 @@ export async function attachTab(session: SessionRecord, tabId: number): Promise<
     return await attachment.open();
   } catch (error) {
     await attachment.detach();
-    // After a newer claim, the hold is no longer this attempt's to end. After a foreign frame, the bridge asks again.
-    if (epochOf(tabId) === epoch && isTakenOver(tabId) && !isDetachment(error)) {
+    // The bridge asks again when a foreign frame cuts a recovery short.
+    const isRetried = wasHeld && isDetachment(error);
+    // After a newer claim, the hold is no longer this attempt's to end.
+    if (epochOf(tabId) === epoch && isTakenOver(tabId) && !isRetried) {
       await releaseTab(tabId, 'released').catch(noting('giving a tab back'));
     }
     throw error;

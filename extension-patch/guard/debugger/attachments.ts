@@ -1,3 +1,4 @@
+import { noting } from '../../../lib/async/catching.ts';
 import { findTab } from '../browser/tabs.ts';
 import { commit, commitInBackground, epochOf, holdOn } from '../tabs/commit.ts';
 import type { GoneReason } from '../tabs/events.ts';
@@ -38,7 +39,6 @@ export async function releaseTab(tabId: number, reason: GoneReason): Promise<voi
   commitInBackground({ type: 'tab_staged', tabId, epoch: epochOf(tabId), stage: 'leaving', reason });
   const epoch = epochOf(tabId);
   await detachFrom(tabId);
-  const tab = await findTab(tabId);
-  // A tab that has closed or has a new id is dealt with when the browser says so.
-  if (tab) await commit({ type: 'tab_released', tabId, epoch, url: tab.url ?? '' });
+  const tab = await findTab(tabId).catch(noting('looking at a released tab'));
+  await commit({ type: 'tab_released', tabId, epoch, url: tab?.url ?? '' });
 }

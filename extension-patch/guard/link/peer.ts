@@ -14,7 +14,7 @@ export class Peer {
   private readonly closing = new AbortController();
   readonly closed = this.closing.signal;
   /** During a pause: the events that wait for its end, and the tabs that had too many. */
-  private heldBack: { events: { event: EventName; params: object }[]; overrunTabIds: Set<number> } | undefined;
+  private heldBack: { events: { tabId: number; message: object }[]; overrunTabIds: Set<number> } | undefined;
 
   constructor(
     readonly socket: WebSocket,
@@ -42,9 +42,11 @@ export class Peer {
 
   emit<Name extends EventName>(event: Name, params: EventOf<Name>): void {
     const { heldBack } = this;
+    const { tabId = -1 } = params as { tabId?: number };
+    if (heldBack && event === 'tab.gone') heldBack.events = heldBack.events.filter((each) => each.tabId !== tabId);
     if (!heldBack || !ABOUT_PAGES.includes(event)) this.send({ event, params });
-    else if (heldBack.events.length < HELD_BACK_EVENTS) heldBack.events.push({ event, params });
-    else heldBack.overrunTabIds.add((params as EventOf<'cdp.event'>).tabId);
+    else if (heldBack.events.length < HELD_BACK_EVENTS) heldBack.events.push({ tabId, message: { event, params } });
+    else heldBack.overrunTabIds.add(tabId);
   }
 
   get isHoldingBack(): boolean {
@@ -59,7 +61,7 @@ export class Peer {
   sendHeldBackEvents(): void {
     const { events = [], overrunTabIds = [] } = this.heldBack ?? {};
     this.heldBack = undefined;
-    for (const event of events) this.send(event);
+    for (const { message } of events) this.send(message);
     for (const tabId of overrunTabIds) this.emit('tab.detached', { tabId });
   }
 

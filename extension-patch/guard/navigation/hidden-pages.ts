@@ -6,11 +6,12 @@ import { WAY_TO_BLANK } from '../debugger/blank-page.ts';
 import { resetTab } from '../debugger/recovery.ts';
 import { tell } from '../link/peer.ts';
 import { commit, commitInBackground, holderOf, holdOn, ledger, recordOf } from '../tabs/commit.ts';
+import type { GoneReason } from '../tabs/events.ts';
 import { hiddenOriginsOf } from '../tabs/hidden.ts';
 import { isUnused, type SessionRecord } from '../tabs/ledger.ts';
 import { ownerDecided } from './new-tabs.ts';
 import { allowReload, reloadOnce } from './reloads.ts';
-import { isUnclaimed, onUnclaimedBlocked, takeIfEntered } from './unclaimed-tabs.ts';
+import { isUnclaimed, onUnclaimedBlocked, wasEnteredByPerson } from './unclaimed-tabs.ts';
 
 /** What happens when a tab heads for a hidden origin: the person gets there, and an agent does not. */
 
@@ -70,10 +71,13 @@ export async function onNavigationStarted({ tabId, frameId, url }: Navigation): 
 
 export async function onCommitted(navigation: Commit): Promise<void> {
   const { tabId, frameId, url, transitionType } = navigation;
-  if (frameId === 0) takeIfEntered(navigation);
+  const isEntered = frameId === 0 && wasEnteredByPerson(navigation);
+  if (isEntered) commitInBackground({ type: 'tab_taken', tabId });
   commitInBackground({ type: 'page_visited', tabId, url, frame: frameId === 0 ? 'top' : 'child' });
   const [session, hold] = [holderOf(tabId), holdOn(tabId)];
-  if (!session || !hold || isUnused(hold) || url === WAY_TO_BLANK) return;
+  if (!session || !hold || url === WAY_TO_BLANK) return;
+  // The session would take that tab for blank, and close it.
+  if (isUnused(hold)) return isEntered ? leaveToPerson(tabId, 'released') : undefined;
   // A service worker or a cache can show a page with no request for a rule to block.
   const origins = hiddenOriginsOf(session.policy);
   if (frameId === 0 ? origins.allowsPage(url) : !origins.hides(url)) return;
@@ -150,8 +154,8 @@ function wasPersonsNavigation(tabId: number): boolean {
   return !attachment || attachment.detached.aborted || !attachment.mayHaveNavigated;
 }
 
-async function leaveToPerson(tabId: number): Promise<void> {
-  await releaseTab(tabId, 'hidden');
+async function leaveToPerson(tabId: number, reason: GoneReason = 'hidden'): Promise<void> {
+  await releaseTab(tabId, reason);
   await commit({ type: 'tab_taken', tabId });
 }
 

@@ -1,7 +1,7 @@
 import { ignoring } from '../../../lib/async/catching.ts';
 import { findTab, GONE } from '../browser/tabs.ts';
 import { WAY_TO_BLANK } from '../debugger/blank-page.ts';
-import { commit, commitInBackground, recordOf } from '../tabs/commit.ts';
+import { commit, recordOf } from '../tabs/commit.ts';
 import { hiddenOriginsOf } from '../tabs/hidden.ts';
 
 /**
@@ -17,7 +17,6 @@ interface BlockedPage {
 }
 
 interface Commit {
-  tabId: number;
   transitionType: string;
   transitionQualifiers: string[];
 }
@@ -30,9 +29,8 @@ export function isUnclaimed(tabId: number): boolean {
 }
 
 /** A script can go back to an entry that the person once typed, so that does not count. */
-export function takeIfEntered({ tabId, transitionType, transitionQualifiers: how }: Commit): void {
-  const isByPerson = transitionType === 'auto_bookmark' || how.includes('from_address_bar');
-  if (isByPerson && !how.includes('forward_back')) commitInBackground({ type: 'tab_taken', tabId });
+export function wasEnteredByPerson({ transitionType, transitionQualifiers: how }: Commit): boolean {
+  return (transitionType === 'auto_bookmark' || how.includes('from_address_bar')) && !how.includes('forward_back');
 }
 
 /** Only a navigation that the browser itself began has no initiator. */

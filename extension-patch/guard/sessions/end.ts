@@ -1,4 +1,5 @@
 import { noting } from '../../../lib/async/catching.ts';
+import { isWebUrl } from '../../../lib/policy/origins.ts';
 import { type BridgeError, toBridgeError } from '../../../lib/protocol/errors.ts';
 import { findTab } from '../browser/tabs.ts';
 import { detachFrom, releaseTab } from '../debugger/attachments.ts';
@@ -46,7 +47,8 @@ async function letGo({ id, record }: Session, tabId: number, hold: Hold): Promis
   if (hold.stage === 'leaving' || hold.stage === 'closing') return finishLeaving(tabId);
   const [tab] = await Promise.all([findTab(tabId), detachFrom(tabId)]);
   const keeping = recordOf(tabId)?.keeping;
-  const isBlank = isUnused(hold) || (tab?.pendingUrl ?? tab?.url) === 'about:blank';
+  const url = tab?.pendingUrl ?? tab?.url ?? '';
+  const isBlank = url === 'about:blank' || (isUnused(hold) && !isWebUrl(url));
   const isUnwanted = keeping ? record.closeTabs && keeping.openedBy === id : record.closeTabs || isBlank;
   await (hold.how === 'own' && isUnwanted ? closeQuietly(tabId) : releaseTab(tabId, 'released'));
 }

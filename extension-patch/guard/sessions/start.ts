@@ -61,7 +61,9 @@ export async function onLinkClosed(peer: Peer): Promise<void> {
     if (served) commitInBackground({ type: 'link_dropped', session: served.id, at: Date.now() });
     return served;
   });
-  if (session) await (session.record.resumeKey ? detachAll(session) : endSession(session));
+  if (!session) return;
+  const mayReturn = session.record.resumeKey || isWaitingAfterRestart(session.record);
+  await (mayReturn ? detachAll(session) : endSession(session));
 }
 
 async function connect(peer: Peer, terms: SessionTerms) {
@@ -97,8 +99,7 @@ async function begin(terms: SessionTerms, ending: Ending | undefined): Promise<S
   if (sessionWithId(id)) throw new BridgeError('already_exists', `There is a session ${id} already.`, 'Start again.');
 
   // From here on the guard hears of new tabs, so the survey misses none.
-  commitInBackground({ type: 'session_started', terms: { ...terms, id }, at: Date.now() });
-  if (ending) commitInBackground({ type: 'state_saved', session: id, saved: ending.saved });
+  commitInBackground({ type: 'session_started', terms: { ...terms, id }, at: Date.now(), after: ending });
   const session = sessionWithId(id) as Session;
   try {
     const openTabs = (await chrome.tabs.query({})).map(({ id = -1, url = '' }) => ({ id, url }));

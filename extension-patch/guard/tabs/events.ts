@@ -3,7 +3,7 @@ import type { SessionStatus } from '../../../lib/protocol/requests/control.ts';
 import type { Answer } from '../../../lib/protocol/requests/prompts.ts';
 import type { SessionPolicy } from '../../../lib/protocol/requests/session.ts';
 import type { WireError } from '../../../lib/protocol/wire.ts';
-import type { Handover, Hold, SessionTerms } from './ledger.ts';
+import type { Ending, Handover, Hold, SessionTerms } from './ledger.ts';
 
 /** All that can happen to the ledger. An event that does not fit the present state changes nothing. */
 export type LedgerEvent = BrowserEvent | HoldEvent | SessionEvent | HandoverEvent;
@@ -39,7 +39,8 @@ export type HoldEvent =
   | { type: 'tab_released'; tabId: number; epoch: number; url: string };
 
 export type SessionEvent =
-  | { type: 'session_started'; terms: SessionTerms; at: number }
+  /** `after` is what was left of it, if it has lapsed and goes on. */
+  | { type: 'session_started'; terms: SessionTerms; at: number; after: Ending | undefined }
   /** Its start is complete, or it has come back over a new link. */
   | { type: 'session_connected'; session: string; terms: SessionTerms }
   /** It could not start. */

@@ -69,12 +69,15 @@ export type TabRecord = z.infer<typeof TabRecord>;
 /** Its link dropped, or the guard's worker restarted. */
 const Absence = z.enum(['link', 'restart']);
 
+/** It has no link, and keeps its tabs and rules in case it comes back. */
+const Waiting = z.object({ name: z.literal('waiting'), after: Absence, until: z.number() });
+
 const SessionState = z.discriminatedUnion('name', [
   /** The guard is finding out which tabs are the person's. It has no tab and no rule yet. */
   z.object({ name: z.literal('starting') }),
-  z.object({ name: z.literal('connected') }),
-  /** It has no link, and keeps its tabs and rules in case it comes back. */
-  z.object({ name: z.literal('waiting'), after: Absence, until: z.number() }),
+  /** Until one that is back after a restart has given its status, it goes on with its `wait` if the link fails. */
+  z.object({ name: z.literal('connected'), wait: Waiting.optional() }),
+  Waiting,
   /** `lapsedAfter` is set if it never came back, and `reason` if it was stopped. */
   z.object({
     name: z.literal('ending'),
@@ -114,7 +117,7 @@ export const SessionRecord = SessionTerms.extend({
 export type SessionRecord = z.infer<typeof SessionRecord>;
 
 /** A session that is over, for a process that comes back to it. With no refusal it may go on, without its tabs. */
-export const Ending = SessionRecord.pick({ id: true, resumeKey: true, saved: true }).extend({
+export const Ending = SessionRecord.pick({ id: true, resumeKey: true, saved: true, paused: true }).extend({
   refusal: WireError.optional(),
 });
 export type Ending = z.infer<typeof Ending>;

@@ -44,8 +44,10 @@ function footprintOf(ledger: Ledger): BrowserFootprint {
         hidden: session.policy.hidden,
         tabIds: holdsOf(ledger, session.id).map(([tabId]) => tabId),
         sharedHosts: session.sharedHosts,
-        // What has been hidden since is the person's again.
-        frameHosts: session.frameHosts.filter((host) => !hiddenOriginsOf(session.policy).hides(`http://${host}`)),
+        // A page cannot push its own host off the list with frames. What has been hidden since is the person's again.
+        frameHosts: [...new Set([...session.drivenHosts, ...session.frameHosts])].filter(
+          (host) => !hiddenOriginsOf(session.policy).hides(`http://${host}`),
+        ),
         tabIdsOnHiddenPort: exempt.filter((tab) => isOnHiddenPort(tab, session)).map(({ id }) => id),
       })),
   };

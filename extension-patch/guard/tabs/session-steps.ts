@@ -17,15 +17,21 @@ export const RESTART_WAIT_MS = 60 * 60_000;
 const ENDINGS_KEPT = 64;
 
 export const SESSION_STEPS: Steps<SessionEvent> = {
-  session_started(draft, { terms, at }) {
+  session_started(draft, { terms, at, after }) {
     if (draft.sessions.has(terms.id)) return;
-    draft.sessions.set(terms.id, newSession(terms, at));
+    draft.sessions.set(terms.id, {
+      ...newSession(terms, at),
+      ...(after && { saved: after.saved, paused: after.paused }),
+    });
   },
 
   session_connected(draft, { session: id, terms }) {
-    if (!isGoingOn(draft.sessions.get(id))) return;
+    const session = draft.sessions.get(id);
+    if (!isGoingOn(session)) return;
     const { id: _processId, ...renewed } = terms;
-    draft.editSession(id, { ...renewed, state: { name: 'connected' } });
+    const { state } = session;
+    const wait = state.name === 'waiting' && state.after === 'restart' ? state : undefined;
+    draft.editSession(id, { ...renewed, state: { name: 'connected', wait } });
     hideFromKeptTabs(draft, id);
   },
 
@@ -34,7 +40,11 @@ export const SESSION_STEPS: Steps<SessionEvent> = {
     if (isGoingOn(session)) remove(draft, session, session.status.startedAt);
   },
 
-  status_given: (draft, { session, status }) => draft.editSession(session, { status }),
+  status_given(draft, { session: id, status }) {
+    const isConnected = draft.sessions.get(id)?.state.name === 'connected';
+    draft.editSession(id, { status, ...(isConnected && { state: { name: 'connected' } }) });
+  },
+
   state_saved: (draft, { session, saved }) => draft.editSession(session, { saved }),
   pause_set: (draft, { session, paused }) => draft.editSession(session, { paused }),
 
@@ -49,8 +59,9 @@ export const SESSION_STEPS: Steps<SessionEvent> = {
   },
 
   link_dropped(draft, { session: id, at }) {
-    if (draft.sessions.get(id)?.state.name !== 'connected') return;
-    draft.editSession(id, { state: { name: 'waiting', after: 'link', until: at + RESUME_MS } });
+    const state = draft.sessions.get(id)?.state;
+    if (state?.name !== 'connected') return;
+    draft.editSession(id, { state: state.wait ?? { name: 'waiting', after: 'link', until: at + RESUME_MS } });
   },
 
   session_lapsed(draft, { session: id, at }) {
@@ -103,7 +114,10 @@ export const HANDOVER_STEPS: Steps<HandoverEvent> = {
     if (!session?.handover || session.handover.stage === 'over') return;
     const { tabId } = session.handover.prompt;
     const owner = draft.tabs.get(tabId ?? -1)?.owner;
-    const hold = answer?.tabReturned && isGoingOn(session) && owner?.kind === 'handed' ? owner.hold : undefined;
+    const former = isGoingOn(session) && owner?.kind === 'handed' ? owner.hold : undefined;
+    // The grant may have lost the person's tabs meanwhile.
+    const isAllowed = former?.how === 'own' || session.policy.tabs === 'all';
+    const hold = isAllowed && (!answer || answer.tabReturned) ? former : undefined;
     if (hold && tabId !== null) {
       // The person may have opened popups from it, which are theirs.
       draft.setHold(tabId, { ...hold, stage: 'ready', shared: true }, { handedBackAt: at });
@@ -186,9 +200,9 @@ function hideFromKeptTabs(draft: Draft, sessionId: string): void {
 
 /** A session that cannot be resumed may start again under its id, unless it was stopped. */
 function endingOf(session: SessionRecord, state: SessionRecord['state'] & { name: 'ending' }): Ending | undefined {
-  const { id, resumeKey, saved } = session;
-  if (state.reason?.code === 'stopped') return { id, resumeKey, saved: '', refusal: state.reason };
-  if (!resumeKey || state.reason) return undefined;
-  if (state.lapsedAfter) return { id, resumeKey, saved };
-  return { id, resumeKey, saved: '', refusal: { ...sessionEnded().toJSON(), code: 'stopped' } };
+  const { id, resumeKey, saved, paused } = session;
+  if (state.reason?.code === 'stopped') return { id, resumeKey, saved: '', paused, refusal: state.reason };
+  if (!resumeKey) return undefined;
+  if (state.lapsedAfter) return { id, resumeKey, saved, paused };
+  return { id, resumeKey, saved: '', paused, refusal: { ...sessionEnded().toJSON(), code: 'stopped' } };
 }

@@ -11,6 +11,7 @@ import { Ending, emptyLedger, type Ledger, SessionRecord, TabRecord } from './le
  */
 
 const KEY = 'ledger';
+const RETRY_MS = 5000;
 
 const Stored = z.object({
   format: z.literal(1),
@@ -36,6 +37,7 @@ const toDisk = oneAtATime();
 let inMemory: string | undefined;
 let onDisk: string | undefined;
 let newest: Stored | undefined;
+let retry: ReturnType<typeof setTimeout> | undefined;
 
 export async function loadLedger(): Promise<Loaded> {
   const [items, tabs] = await Promise.all([chrome.storage.session.get(KEY), chrome.tabs.query({})]);
@@ -58,7 +60,7 @@ export async function storeLedger({ tabs, sessions, personHosts, endings, lastEp
     endings: [...endings],
     lastEpoch,
   };
-  toDisk(storeOnDisk).catch(noting('storing the ledger on disk'));
+  storeOnDiskSoon();
   const text = JSON.stringify(newest);
   if (text === inMemory) return;
   inMemory = undefined;
@@ -75,6 +77,14 @@ async function loadFromDisk(): Promise<Omit<Loaded, 'openTabs'>> {
   if (!stored) return ledgerFromHeldTabs(items[HELD_TABS_KEY], targets);
   if (targets.some(({ id }) => stored.targetIds.includes(id))) return { found: toLedger(stored), endedSessions: [] };
   return { found: { ...emptyLedger(), endings: stored.endings }, endedSessions: stored.sessions };
+}
+
+function storeOnDiskSoon(): void {
+  toDisk(storeOnDisk).catch((error) => {
+    noting('storing the ledger on disk')(error);
+    clearTimeout(retry);
+    retry = setTimeout(storeOnDiskSoon, RETRY_MS);
+  });
 }
 
 async function storeOnDisk(): Promise<void> {

@@ -24,9 +24,8 @@ export const BROWSER_STEPS: Steps<BrowserEvent> = {
     }
   },
 
-  /** Before the first session has a tab, no page can have opened one for an agent. */
   tabs_surveyed(draft, { openTabs }) {
-    if ([...draft.sessions.values()].some(({ state }) => state.name !== 'starting')) return;
+    if (!isBeforeAgents(draft)) return;
     for (const { id, url } of openTabs) {
       if (!draft.tabs.has(id)) draft.setOwner(id, { kind: 'person' });
       draft.visit(id, url, 'top');
@@ -47,7 +46,9 @@ export const BROWSER_STEPS: Steps<BrowserEvent> = {
     const more = { isPopup: true };
     if (source?.kind === 'held') {
       const { session, shared } = source;
-      draft.setHold(tabId, { session, how: 'own', stage: 'ready', shared, openerId: sourceTabId }, more);
+      // With the session away, what the person's own tab opens is most likely their doing, and must not be closed.
+      const how = isConnected(draft, session) ? 'own' : source.how;
+      draft.setHold(tabId, { session, how, stage: 'ready', shared, openerId: sourceTabId }, more);
     } else if (source?.kind === 'handed') draft.setOwner(tabId, { kind: 'handed', session: source.session }, more);
     else if (source?.kind === 'undecided' && source.unaccounted) draft.setOwner(tabId, source, more);
     else draft.setOwner(tabId, { kind: 'person' }, more);
@@ -61,7 +62,10 @@ export const BROWSER_STEPS: Steps<BrowserEvent> = {
   /** A discarded tab lives on under a new id. */
   tab_replaced(draft, { tabId, newTabId }) {
     const tab = draft.tabs.get(tabId);
-    if (!tab) return;
+    if (!tab) {
+      draft.setOwner(newTabId, isBeforeAgents(draft) ? { kind: 'person' } : { kind: 'undecided', unaccounted: true });
+      return;
+    }
     draft.tabs.delete(tabId);
     draft.setOwner(newTabId, tab.owner, tab);
     for (const { id, handover } of draft.sessions.values()) {
@@ -125,6 +129,11 @@ export const HOLD_STEPS: Steps<HoldEvent> = {
     draft.visit(tabId, url, 'top');
   },
 };
+
+/** Until the first session has started, no page can have opened a tab for an agent. */
+function isBeforeAgents({ sessions }: Draft): boolean {
+  return [...sessions.values()].every(({ state }) => state.name === 'starting');
+}
 
 function freeFromOtherClient(draft: Draft, tabId: number): void {
   const tab = draft.tabs.get(tabId);
