@@ -1,9 +1,10 @@
 import { ignoring, isKind, noting } from '../async/catching.ts';
 import type { Link } from '../link/link.ts';
-import { hasCode, toBridgeError } from '../protocol/errors.ts';
-import { CUT_OFF, isDetachment, keepsItsFrame, pageCrashed } from '../protocol/refusals.ts';
+import { type BridgeError, hasCode, toBridgeError } from '../protocol/errors.ts';
+import { CUT_OFF, floodsItsDebugger, isDetachment, keepsItsFrame, pageCrashed } from '../protocol/refusals.ts';
 import { asEvent, type CdpEvent, type CdpFields, type CdpMessage, type Protocol } from '../protocol/requests/cdp.ts';
-import type { TargetInfo } from '../protocol/requests/tabs.ts';
+import type { Dropped, TargetInfo } from '../protocol/requests/tabs.ts';
+import { describeDropped } from './dropped.ts';
 import { contextGone, tagObjectIds, untagObjectIds } from './object-ids.ts';
 import { PageHealth } from './page-health.ts';
 import { TARGET_GONE, TabTarget } from './tab-target.ts';
@@ -71,6 +72,14 @@ export class AttachedTab {
     if (this.isWorking) this.ready().catch(noting('putting the debugger back'));
   }
 
+  /** The client's own record of the console shows where the gap is. */
+  onDropped(dropped: Dropped): void {
+    if (dropped.atLeast) this.health.noteOverflow();
+    const text = `browser-bridge: ${describeDropped('This tab', dropped)}`;
+    const entry = { source: 'other', level: 'info', text, timestamp: Date.now() };
+    if (this.page.setUp.has('Log.enable')) this.client.onEvent(undefined, 'Log.entryAdded', { entry });
+  }
+
   /** Resolves once the debugger is on the tab. */
   async ready(): Promise<void> {
     if (!this.isDetached) return;
@@ -126,7 +135,7 @@ export class AttachedTab {
       try {
         if (!this.client.isInUse()) throw contextGone();
         this.failed.throwIfAborted();
-        if (this.health.cannotStayAttached) throw keepsItsFrame();
+        if (this.health.cannotStayAttached) throw this.whyDetached();
         await this.link.request('tabs.reattach', { tabId: this.tabId });
         this.recoveries++;
         this.health.noteReattached();
@@ -143,12 +152,16 @@ export class AttachedTab {
           this.recovery = undefined;
           throw thrown;
         }
-        const error = isDetachment(thrown) && !hasCode(thrown, 'no_tab') ? keepsItsFrame() : toBridgeError(thrown);
+        const error = isDetachment(thrown) && !hasCode(thrown, 'no_tab') ? this.whyDetached() : toBridgeError(thrown);
         if (hasCode(error, 'tab_busy', 'tab_crashed', 'tab_unresponsive')) this.failing.abort(error);
         this.client.onLost();
         throw error;
       }
     }
+  }
+
+  private whyDetached(): BridgeError {
+    return this.health.hasOverflowed ? floodsItsDebugger() : keepsItsFrame();
   }
 
   private async restore(target: TabTarget): Promise<void> {

@@ -31,6 +31,7 @@ export class CdpBrowser {
   ) {
     guard.link.on('cdp.event', (event) => this.attachedTab(event.tabId)?.onEvent(event));
     guard.link.on('tab.detached', ({ tabId }) => this.attachedTab(tabId)?.onDetached());
+    guard.link.on('tab.dropped', ({ tabId, dropped }) => this.attachedTab(tabId)?.onDropped(dropped));
     guard.link.on('tab.replaced', ({ tabId }) => this.forget(tabId));
     guard.link.on('tab.gone', ({ tabId }) => this.forget(tabId));
   }

@@ -3,6 +3,8 @@ import type { CdpEvent } from '../protocol/requests/cdp.ts';
 /** Losing the debugger this soon and this often, with no new call or input to cause it, means that a frame is being put back. */
 const SOON_MS = 1000;
 const OFTEN = 12;
+/** Each keeps other sessions waiting. */
+const OVERFLOWS = 3;
 
 const SHOWN_IN_BROWSER = /^(?:https?|about|data|blob|javascript|file|filesystem|chrome(?:-\w+)?):/i;
 
@@ -12,21 +14,25 @@ export class PageHealth {
   isLoading = false;
   /** It has followed a link such as `zoommtg:`. The browser then asks the person, and ignores input meanwhile. */
   calledProgram = false;
+  /** This document has sent so many events that the guard took the debugger off it. */
+  hasOverflowed = false;
   inputs = 0;
   /** Mouse events that were on their way when the debugger was taken off. They are never sent twice. */
   doubtfulInputs = 0;
+  private overflowsInARow = 0;
   private reattached = { at: Number.NEGATIVE_INFINITY, inARow: 0 };
 
   constructor(private readonly mainFrameId: string) {}
 
   get cannotStayAttached(): boolean {
-    return this.followsLast && this.reattached.inARow >= OFTEN;
+    return this.overflowsInARow >= OVERFLOWS || (this.followsLast && this.reattached.inARow >= OFTEN);
   }
 
   noteEvent({ method, params }: CdpEvent): void {
     if (method === 'Page.frameRequestedNavigation' || method === 'Page.frameStartedNavigating') {
       this.calledProgram ||= params.url !== '' && !SHOWN_IN_BROWSER.test(params.url);
     }
+    if (method === 'Page.frameNavigated' && params.frame.id === this.mainFrameId) this.hasOverflowed = false;
     if (method === 'Page.frameStartedNavigating') this.noteLoading(params.frameId, true);
     else if (method === 'Page.frameNavigated') this.noteLoading(params.frame.id, false);
     else if (method === 'Page.frameStoppedLoading' || method === 'Page.navigatedWithinDocument') {
@@ -42,6 +48,12 @@ export class PageHealth {
   /** A menu may open once more for each input and each call. */
   noteProgress(): void {
     this.reattached.inARow = 0;
+    this.overflowsInARow = 0;
+  }
+
+  noteOverflow(): void {
+    this.hasOverflowed = true;
+    this.overflowsInARow++;
   }
 
   noteReattached(): void {

@@ -10,6 +10,7 @@ const MAX_WAITING = 200;
  */
 export class Notices {
   private readonly queue = new Recent<Part | SavedFile>({ entries: MAX_WAITING });
+  private readonly late = new Set<() => string>();
 
   /** Takes a sentence in the bridge's own words: nothing that a page wrote. */
   push(notice: string): void {
@@ -20,6 +21,11 @@ export class Notices {
   pushOnce(notice: string): void {
     const part = partOf(notice);
     if (!this.queue.list().entries.some(({ item }) => 'text' in item && item.text === part.text)) this.queue.add(part);
+  }
+
+  /** For a count that is still growing. However often it is pushed, it is put into words once, on delivery. */
+  pushLate(compose: () => string): void {
+    this.late.add(compose);
   }
 
   /** Takes a file that has arrived in the file area. */
@@ -35,6 +41,8 @@ export class Notices {
 
   /** Empties the queue into an outcome, which must then be delivered. */
   deliverWith(outcome: Outcome): Outcome {
+    for (const compose of this.late) this.push(compose());
+    this.late.clear();
     const { entries, dropped } = this.queue.list();
     const waiting = entries.map(({ item }) => item);
     this.queue.mark();

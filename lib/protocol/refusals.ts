@@ -32,6 +32,12 @@ export function keepsItsFrame(): BridgeError {
   );
 }
 
+export function floodsItsDebugger(): BridgeError {
+  const cause =
+    'That page sends events faster than the browser can pass them on. A call that was under way may have acted.';
+  return new BridgeError('tab_busy', cause, 'Wait and take a snapshot, or navigate to leave the page.');
+}
+
 export function pausedByPerson(): BridgeError {
   return new BridgeError(
     'paused',

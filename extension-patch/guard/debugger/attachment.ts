@@ -16,6 +16,7 @@ import { BackgroundWork } from './background-work.ts';
 import { untilBlank, WAY_TO_BLANK, writeDataUrl } from './blank-page.ts';
 import { command, sendToTab } from './commands.ts';
 import { attachPastForeignFrames, detachPastForeignFrames } from './foreign-frames.ts';
+import { Noise } from './noise.ts';
 
 /** How long navigation/hidden-pages.ts has to find that it was the person who took the tab to a hidden origin. */
 const VERDICT_MS = 500;
@@ -41,6 +42,7 @@ export class Attachment {
   readonly detached = this.detaching.signal;
 
   private readonly events = new EventFilter(() => this.policy.origins);
+  private readonly noise: Noise;
   private readonly couldRoute: boolean;
   private state: 'claimed' | 'attached' | 'open' | 'detached' = 'claimed';
   /** The browser's work of putting the debugger on or taking it off. The next such step waits for it. */
@@ -57,6 +59,7 @@ export class Attachment {
     former: Attachment | undefined,
   ) {
     this.work = new BackgroundWork(tabId);
+    this.noise = new Noise(tabId, (dropped) => tell(first.id, 'tab.dropped', { tabId, dropped }));
     this.couldRoute = allowsCdpMethod('Fetch.enable', first.policy.permissions);
     this.switching = former?.detach() ?? Promise.resolve();
   }
@@ -100,6 +103,7 @@ export class Attachment {
     this.events.mainFrameId = targetInfo.targetId;
     this.state = 'open';
     this.work.begin();
+    this.noise.begin();
     this.bypassServiceWorkers({ tabId: this.tabId });
     return { ...targetInfo };
   }
@@ -120,6 +124,7 @@ export class Attachment {
     }
     if (!this.isOpen) throw noSuchTab();
     this.hasActed ||= /^Input\.|^Page\.(?:navigate|reload|handleJavaScriptDialog)/.test(method);
+    this.noise.noteCommand(method);
     if (this.work.intercepts(method, checked, sessionId)) return {};
     this.events.shown.check(checked, sessionId, this.policy.origins);
     if (method === 'Page.navigate' && /^(?:about|data):/.test(String(checked.url))) return this.makeUpPage(checked);
@@ -142,13 +147,14 @@ export class Attachment {
   }
 
   onEvent(sessionId: string | undefined, method: string, params: CdpFields): void {
-    if (!this.isOpen || this.work.consumes(method, params, sessionId)) return;
+    if (this.isOpen && this.noise.hasOverflowed) this.shedFlood();
+    if (!this.isOpen || this.noise.absorbs(method, params) || this.work.consumes(method, params, sessionId)) return;
     if (method === 'Page.frameStartedNavigating' && params.frameId === this.events.mainFrameId) {
       this.mayHaveNavigated = this.navigations > 0 || params.navigationType !== 'differentDocument';
     }
     const isUnanswerable = method === 'Fetch.requestPaused' && this.hasLostRoutes;
     const event = isUnanswerable ? undefined : this.events.filter({ method, params }, sessionId);
-    const isTold = event !== undefined && !this.isPersons(method, params);
+    const isTold = event !== undefined && !this.isPersons(method, params) && this.noise.admits(event);
     if (isTold) tell(this.first.id, 'cdp.event', { tabId: this.tabId, sessionId, ...event });
     if (!isTold || this.isClientPaused) this.answerForClient(sessionId, method, params);
 
@@ -184,11 +190,19 @@ export class Attachment {
     return true;
   }
 
+  /** The session goes on as if the browser had thrown the debugger off. */
+  private shedFlood(): void {
+    this.noise.noteLostSight();
+    void this.detach();
+    tell(this.first.id, 'tab.detached', { tabId: this.tabId });
+  }
+
   private end(): void {
     this.state = 'detached';
     this.detaching.abort(noSuchTab());
     clearTimeout(this.verdict);
     this.work.end();
+    this.noise.end();
   }
 
   private get isClientPaused(): boolean {

@@ -30,6 +30,7 @@ export class Connection {
       tabs.lose(tabId, reason);
       this.tabsChanged = true;
     });
+    link.on('tab.dropped', ({ tabId, dropped }) => recovery.noteDropped(tabs.indexOf(tabId), dropped));
     link.on('tab.replaced', ({ tabId, newTabId }) => {
       if (tabId === tabs.current) recovery.noteDiscarded();
       tabs.replace(tabId, newTabId);

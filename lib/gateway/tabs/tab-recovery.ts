@@ -1,9 +1,11 @@
 import { noting } from '../../async/catching.ts';
 import { untilAborted } from '../../async/waiting.ts';
+import { addDropped, describeDropped } from '../../debugger/dropped.ts';
 import type { Link } from '../../link/link.ts';
 import type { PageView } from '../../playwright/page-view.ts';
 import type { Pages } from '../../playwright/pages.ts';
 import { BridgeError, hasCode } from '../../protocol/errors.ts';
+import type { Dropped } from '../../protocol/requests/tabs.ts';
 import type { Notices } from '../notices.ts';
 import type { ToolOptions } from '../options.ts';
 import { TabWatch } from './tab-watch.ts';
@@ -19,6 +21,8 @@ interface SessionState {
 /** Gives calls their tab in working order, and tells the agent what had to be done for that. */
 export class TabRecovery {
   private readonly watches = new WeakMap<PageView, TabWatch>();
+  /** By the tab's index, what the agent has not yet been told of. */
+  private readonly dropped = new Map<number, Dropped>();
 
   constructor(
     private readonly link: Link,
@@ -75,9 +79,7 @@ export class TabRecovery {
   /** Makes a tab fit to navigate, at the cost of its page. Gives false where that page is the person's, or gone. */
   async mend(tabId: number, signal: AbortSignal): Promise<boolean> {
     try {
-      const watch = this.watchOf(await this.view(tabId, signal));
-      // The browser's question about another program stays up until the tab leaves the site.
-      if (!watch.tab.health.calledProgram && (await watch.answers(signal))) return true;
+      if (await this.canNavigate(tabId, signal)) return true;
     } catch (error) {
       if (hasCode(error, 'no_tab')) return false;
       if (!hasCode(error, ...BROKEN)) throw error;
@@ -95,6 +97,25 @@ export class TabRecovery {
   noteDiscarded(): void {
     this.session.notices.push('The browser discarded the tab to save memory. Its page loads again, with new refs.');
   }
+
+  noteDropped(index: number, more: Dropped): void {
+    this.dropped.set(index, addDropped(this.dropped.get(index), more));
+    this.session.notices.pushLate(this.takeDropped);
+  }
+
+  private async canNavigate(tabId: number, signal: AbortSignal): Promise<boolean> {
+    // To attach again could start the flood again.
+    if (this.pages.browser.attachedTab(tabId)?.health.hasOverflowed) return false;
+    const watch = this.watchOf(await this.view(tabId, signal));
+    // The browser's question about another program stays up until the tab leaves the site.
+    return !watch.tab.health.calledProgram && watch.answers(signal);
+  }
+
+  private readonly takeDropped = (): string => {
+    const sentences = [...this.dropped].map(([index, dropped]) => describeDropped(`Tab ${index}`, dropped));
+    this.dropped.clear();
+    return sentences.join(' ');
+  };
 
   private watchOf(view: PageView): TabWatch {
     const watch = this.watches.get(view);

@@ -14,6 +14,17 @@ export type ListedTab = z.infer<typeof ListedTab>;
 export const TargetInfo = z.looseObject({ targetId: z.string(), type: z.string(), url: z.string() });
 export type TargetInfo = z.infer<typeof TargetInfo>;
 
+/** How many events of each kind a noisy tab has lost since the last report. */
+export const Dropped = z.object({
+  console: z.number(),
+  requests: z.number(),
+  /** Of WebSockets and event streams. */
+  messages: z.number(),
+  /** The debugger was taken off the tab, and nobody counted from then on. */
+  atLeast: z.boolean(),
+});
+export type Dropped = z.infer<typeof Dropped>;
+
 export const TAB_REQUESTS = {
   'tabs.list': { params: z.object({ heldOnly: z.boolean() }), result: z.array(ListedTab) },
   /** Gives a blank tab. With `spareOnly` it creates none, because the driver must open it in the right space. */
@@ -36,6 +47,8 @@ export const TAB_EVENTS = {
   'tab.opened': Tab,
   /** The debugger is off the tab, which the session still holds and may attach again. */
   'tab.detached': Tab,
+  /** The tab sent more events than the guard passes on. */
+  'tab.dropped': Tab.extend({ dropped: Dropped }),
   /** The browser discarded the tab to save memory, and gave it a new id. */
   'tab.replaced': Tab.extend({ newTabId: z.number() }),
   /** The session no longer holds the tab. */
