@@ -495,7 +495,7 @@ export interface World {
 export interface WorldWatcher {
   /** Hears of each world before Playwright evaluates anything in it. */
   onWorld(world: World): void;
-  /** Runs ahead of the script with which Playwright finds and describes elements. If it throws, there is no such script. */
+  /** Runs ahead of the script with which Playwright finds and describes elements. If it throws, that never runs. */
   prelude: string;
   /** Playwright is about to use that script. */
   onUse(): void;

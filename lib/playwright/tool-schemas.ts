@@ -12,7 +12,7 @@ export interface ToolSchema {
 
 let schemas: Record<string, ToolSchema> | undefined;
 
-/** One of Playwright MCP's tools, with the accepted arguments alone. It is read from the build, so that Playwright need not load. */
+/** A tool of Playwright MCP with only the accepted arguments, read from the build so that Playwright need not load. */
 export function playwrightSchema(name: string, accepted: readonly string[]): ToolSchema {
   schemas ??= JSON.parse(readFileSync(join(PACKAGE_ROOT, 'dist/playwright-tools.json'), 'utf8'));
   const schema = schemas?.[name];
