@@ -7,14 +7,14 @@ import type { Place } from '../browsers/browser.ts';
 import { displayName } from '../browsers/naming.ts';
 import type { Settings } from '../config/settings.ts';
 import type { LiveAccess } from '../grants/live-access.ts';
-import type { GuardSession, GuardSessionOptions } from '../link/guard-session.ts';
+import type { GuardSession } from '../link/guard-session.ts';
 import type { LinkOptions } from '../link/open-link.ts';
-import type { Access } from '../policy/access.ts';
 import { BridgeError, hasCode, toBridgeError } from '../protocol/errors.ts';
 import { isRefusal, lostWhilePaused, pausedByPerson } from '../protocol/refusals.ts';
 import type { Decision } from '../protocol/requests/control.ts';
 import { approveStart, requireCovered } from './admission.ts';
 import { Clock, type TimeLimits } from './clock.ts';
+import { Connector } from './connector.ts';
 import { settleDecisions } from './decisions.ts';
 import { Listing } from './listing.ts';
 import { Person } from './person.ts';
@@ -35,7 +35,6 @@ import { stopGrantOnce } from './stop.ts';
 const TICK_MS = 100;
 /** Within the minute after which most MCP clients give up on a call. */
 const PERSON_MS = 45_000;
-const FAREWELL_MS = 5000;
 
 const Saved = z.object({ id: z.string().regex(/^\w+$/), startedAt: z.number(), busyAt: z.number().optional() });
 
@@ -84,8 +83,7 @@ class Session {
   private state: SessionState = { name: 'not_connected' };
   /** What has happened to it so far. The guard keeps the last two for a process that resumes it. */
   private readonly past = { connected: false, approved: false, ranScript: false };
-  /** While the guard may be waiting for it after a lost link, the access that it had. Its grant may be gone by its end. */
-  private lostAccess: Access | undefined;
+  private readonly connector: Connector;
   private readonly clock: Clock;
   private readonly log: ActivityLog;
   private readonly calls = new RunningWork();
@@ -94,7 +92,7 @@ class Session {
   /** What must have happened before the process may exit. */
   private readonly cleanUps: Promise<unknown>[] = [];
 
-  constructor(private readonly options: SessionOptions) {
+  constructor(options: SessionOptions) {
     const { settings, place, access, command, resumeSecret } = options;
     const { grant, expiresAt } = access.current();
     this.settings = settings;
@@ -106,6 +104,9 @@ class Session {
     this.log = openActivityLog(settings);
     this.resumption = resumeSecret === undefined ? undefined : new Resumption(settings, grant, resumeSecret);
     this.resumption?.keep('control', { save: () => this.save(), restore: (saved) => this.restore(saved) });
+    const { fileArea = null, wantsTab = false, closeTabs = false, onNotice } = options;
+    const terms = { fileArea, wantsTab, closeTabs, resumeKey: this.resumption?.key, onNotice };
+    this.connector = new Connector(settings, place, terms);
     const id = this.resumption?.sessionIdIn(place) ?? randomBytes(4).toString('hex');
     this.listing = new Listing(settings, { id, command, grant, place, endsAt: this.clock.endsAt(expiresAt) });
     this.person = new Person(options.personTimeoutMs ?? PERSON_MS, (entry) => this.record(entry));
@@ -229,7 +230,7 @@ class Session {
   private async start(signal: AbortSignal, options: ConnectOptions): Promise<GuardSession> {
     let guard: GuardSession | undefined;
     try {
-      guard = await this.reachGuard({ signal, access: this.access.current(), ...options });
+      guard = await this.connector.connect({ id: this.id, signal, access: this.access.current(), ...options });
       this.continueFrom(guard);
       await this.join(guard, signal);
       return guard;
@@ -239,30 +240,6 @@ class Session {
       if (guard) await this.leave(guard);
       throw error;
     }
-  }
-
-  private async reachGuard(options: Pick<GuardSessionOptions, 'signal' | 'access' | 'asItIs'> & ConnectOptions) {
-    const { GuardSession } = await import('../link/guard-session.ts');
-    const { fileArea = null, wantsTab = false, closeTabs = false, onNotice } = this.options;
-    const { id, settings, place, resumption } = this;
-    const terms = { id, caller: callerOf(settings.env), fileArea, wantsTab, closeTabs, resumeKey: resumption?.key };
-    try {
-      const guard = await GuardSession.start(settings, place, { ...terms, onNotice, ...options });
-      this.lostAccess = undefined;
-      return guard;
-    } catch (error) {
-      if (hasCode(error, 'stopped')) this.lostAccess = undefined;
-      throw error;
-    }
-  }
-
-  /** A guard whose worker restarted keeps the session's tabs and rules until it hears that the session is over. */
-  private async sayFarewell(access: Access, reason: BridgeError): Promise<void> {
-    const signal = AbortSignal.timeout(FAREWELL_MS);
-    const guard = await this.inTurn(() => this.reachGuard({ signal, access, onlyIfRunning: true, asItIs: true }));
-    if (reason.code === 'stopped')
-      await guard.link.request('control.stopped', {}, { signal }).catch(noting('reporting the stop'));
-    await guard.end();
   }
 
   /** Takes up what the guard has kept. Throws if the session may not go on from there. */
@@ -318,7 +295,7 @@ class Session {
   private onLinkClosed(guard: GuardSession): void {
     const reason = toBridgeError(guard.link.closed.reason);
     this.enter({ type: 'link_closed', guard });
-    if (reason.code === 'link_lost' && this.command === 'mcp' && !this.stopped.aborted) this.lostAccess = guard.access;
+    if (reason.code === 'link_lost' && this.command === 'mcp' && !this.stopped.aborted) this.connector.noteLost(guard);
     if (reason.code === 'stopped') {
       this.cleanUps.push(stopGrantOnce(this.settings, this.grant).catch(noting('stopping the grant')));
     }
@@ -332,11 +309,8 @@ class Session {
   private end(reason: BridgeError): void {
     if (this.stopped.aborted) return;
     const guard = guardOf(this.state);
-    if (reason.code === 'stopped') guard?.link.request('control.stopped', {}).catch(noting('reporting the stop'));
     this.close(reason, { type: 'stopped', reason });
-    if (guard) this.cleanUps.push(guard.end());
-    else if (this.lostAccess)
-      this.cleanUps.push(this.sayFarewell(this.lostAccess, reason).catch(noting('ending the session')));
+    this.cleanUps.push(this.connector.end(this.id, reason, guard).catch(noting('ending the session')));
   }
 
   private close(reason: BridgeError, ending: SessionEvent): void {
