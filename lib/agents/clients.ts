@@ -32,13 +32,19 @@ const codexFolder = ({ env, home }: Settings) => env.CODEX_HOME || join(home, '.
 
 export const CLIENTS: readonly AgentClient[] = [
   {
-    ...{ name: 'claude', title: 'Claude Code', program: 'claude', format: 'json' },
+    name: 'claude',
+    title: 'Claude Code',
+    program: 'claude',
+    format: 'json',
     file: ({ env, home }) => join(env.CLAUDE_CONFIG_DIR || home, '.claude.json'),
     traces: ({ home }) => [join(home, '.claude')],
     entry: ({ command, args, env }) => ({ type: 'stdio', command, args, ...envField(env) }),
   },
   {
-    ...{ name: 'codex', title: 'Codex', program: 'codex', format: 'toml' },
+    name: 'codex',
+    title: 'Codex',
+    program: 'codex',
+    format: 'toml',
     file: (settings) => join(codexFolder(settings), 'config.toml'),
     traces: (settings) => [codexFolder(settings)],
     // Codex passes on only a short list of variables, and its default deadlines are too short to wait for a person.
@@ -47,7 +53,10 @@ export const CLIENTS: readonly AgentClient[] = [
     },
   },
   {
-    ...{ name: 'gemini', title: 'Gemini CLI', program: 'gemini', format: 'json' },
+    name: 'gemini',
+    title: 'Gemini CLI',
+    program: 'gemini',
+    format: 'json',
     file: (settings) => join(geminiFolder(settings), 'settings.json'),
     traces: () => [],
     // Gemini CLI withholds every variable with AUTH in its name, unless the entry asks for it.
@@ -57,7 +66,10 @@ export const CLIENTS: readonly AgentClient[] = [
     },
   },
   {
-    ...{ name: 'antigravity', title: 'Antigravity', program: 'agy', format: 'json' },
+    name: 'antigravity',
+    title: 'Antigravity',
+    program: 'agy',
+    format: 'json',
     // Releases before 2.0 read a folder of their own; later ones share `config` between the app and the CLI.
     file({ home }) {
       const [shared, early] = [join(home, '.gemini/config'), join(home, '.gemini/antigravity')];

@@ -50,7 +50,9 @@ export function readConfigFile(path: string, format: ConfigFormat): ConfigFile {
       }
     };
     return {
-      ...{ path, bytes, names: Object.keys(before.servers) },
+      path,
+      bytes,
+      names: Object.keys(before.servers),
       entry: (name) =>
         Object.hasOwn(before.servers, name) ? (Table.safeParse(before.servers[name]).data ?? {}) : undefined,
       edited(name, entry) {

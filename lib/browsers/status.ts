@@ -27,8 +27,14 @@ export interface ProfileStatus {
 /** The one account of a profile, behind `profiles`, `profile status` and `doctor`. It does not throw. */
 export async function profileStatus(settings: Settings, profile: Profile): Promise<ProfileStatus> {
   const status: ProfileStatus = {
-    ...{ extension: NO_EXTENSION, token: false, ready: false, process: null },
-    ...{ consent: null, managed: null, next: null, problem: null },
+    extension: NO_EXTENSION,
+    token: false,
+    ready: false,
+    process: null,
+    consent: null,
+    managed: null,
+    next: null,
+    problem: null,
   };
   try {
     const { process, obstacle, consent = null, managed = null } = await profile.browser.inspect(profile);

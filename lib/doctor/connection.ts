@@ -48,8 +48,14 @@ export async function diagnoseConnection(
 /** Gives whether the guard is of this release. */
 async function reachTab(settings: Settings, place: Place, access: Access, signal: AbortSignal): Promise<boolean> {
   const guard = await GuardSession.start(settings, place, {
-    ...{ signal, id: `doctor-${randomBytes(4).toString('hex')}`, caller: callerOf(settings.env), asItIs: true },
-    ...{ access: { ...access, tabs: 'own' }, fileArea: null, wantsTab: true, closeTabs: true },
+    signal,
+    id: `doctor-${randomBytes(4).toString('hex')}`,
+    caller: callerOf(settings.env),
+    asItIs: true,
+    access: { ...access, tabs: 'own' },
+    fileArea: null,
+    wantsTab: true,
+    closeTabs: true,
   });
   try {
     await guard.link.request('tabs.attach', { tabId: await guard.openTab(signal) }, { signal });

@@ -102,9 +102,22 @@ function alone<T>(settings: Settings, work: () => T): Promise<T> {
 
 function newGrant(name: string): Grant {
   return {
-    ...{ format: 1, name, id: randomUUID(), key: null, profiles: [], spaces: null, tabs: 'own' },
-    ...{ block: [], hide: [], allow: [], deny: [], ask: 'never', quotaBytes: DEFAULT_QUOTA_BYTES },
-    ...{ createdAt: new Date().toISOString(), expiresAt: null, stoppedAt: null },
+    format: 1,
+    name,
+    id: randomUUID(),
+    key: null,
+    profiles: [],
+    spaces: null,
+    tabs: 'own',
+    block: [],
+    hide: [],
+    allow: [],
+    deny: [],
+    ask: 'never',
+    quotaBytes: DEFAULT_QUOTA_BYTES,
+    createdAt: new Date().toISOString(),
+    expiresAt: null,
+    stoppedAt: null,
   };
 }
 

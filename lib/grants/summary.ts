@@ -10,8 +10,16 @@ export function summaryOf(grant: Grant) {
     name,
     state: stateOf(grant),
     key: key && { fingerprint: fingerprintOf(key.publicKey), authorizedKeys: key.authorizedKeys, from: key.from },
-    ...{ profiles, spaces, tabs, block, hide },
+    profiles,
+    spaces,
+    tabs,
+    block,
+    hide,
     permissions: permissionsOf(grant),
-    ...{ deny, ask, quotaBytes, createdAt, expiresAt },
+    deny,
+    ask,
+    quotaBytes,
+    createdAt,
+    expiresAt,
   };
 }

@@ -41,7 +41,11 @@ export function readOldCheckout(settings: Settings, typed: string): OldCheckout 
   const extensionDir = pathOf('BRIDGE_EXTENSION_DIR') ?? join(folder, 'extension');
   const lists = [extensionDir, join(folder, 'extension')].map((each) => readOldList(join(each, HIDDEN_ORIGINS_FILE)));
   return {
-    ...{ folder, launcher, extensionDir, tokenCacheDir: pathOf('BRIDGE_TOKEN_CACHE'), node: pathOf('BRIDGE_NODE') },
+    folder,
+    launcher,
+    extensionDir,
+    tokenCacheDir: pathOf('BRIDGE_TOKEN_CACHE'),
+    node: pathOf('BRIDGE_NODE'),
     hidden: mergeHiddenOrigins(hidden, ...lists),
     otherKeys: [...values.keys()].filter((key) => !KEYS.includes(key)),
   };

@@ -11,8 +11,15 @@ const Look = z.object({ title: z.string().optional(), color: Color.optional(), c
 export type Look = z.infer<typeof Look>;
 
 const Tab = z.object({
-  ...{ tab_id: Id, window_id: Id, index: z.int(), group_id: Id.nullable(), title: z.string(), url: z.string() },
-  ...{ active: z.boolean(), pinned: z.boolean(), own: z.boolean() },
+  tab_id: Id,
+  window_id: Id,
+  index: z.int(),
+  group_id: Id.nullable(),
+  title: z.string(),
+  url: z.string(),
+  active: z.boolean(),
+  pinned: z.boolean(),
+  own: z.boolean(),
 });
 export type Tab = z.infer<typeof Tab>;
 
@@ -20,8 +27,12 @@ const Group = Look.required().extend({ group_id: Id, window_id: Id, tab_ids: Ids
 export type Group = z.infer<typeof Group>;
 
 const Window = z.object({
-  ...{ window_id: Id, type: z.string(), focused: z.boolean(), incognito: z.boolean() },
-  ...{ tabs: z.array(Tab), groups: z.array(Group) },
+  window_id: Id,
+  type: z.string(),
+  focused: z.boolean(),
+  incognito: z.boolean(),
+  tabs: z.array(Tab),
+  groups: z.array(Group),
 });
 export type Window = z.infer<typeof Window>;
 
@@ -47,8 +58,12 @@ export type Opening = z.infer<typeof Opening>;
 
 /** A folder has no URL. */
 const Bookmark = z.object({
-  ...{ id: z.string(), parent_id: z.string().nullable(), index: z.int() },
-  ...{ title: z.string(), url: z.string().nullable(), folder: z.string() },
+  id: z.string(),
+  parent_id: z.string().nullable(),
+  index: z.int(),
+  title: z.string(),
+  url: z.string().nullable(),
+  folder: z.string(),
 });
 export type Bookmark = z.infer<typeof Bookmark>;
 
@@ -58,8 +73,13 @@ const BookmarkFields = z
 export type BookmarkFields = z.infer<typeof BookmarkFields>;
 
 const Cookie = z.object({
-  ...{ name: z.string(), domain: z.string(), path: z.string(), expires: z.string().nullable() },
-  ...{ secure: z.boolean(), http_only: z.boolean(), same_site: z.string() },
+  name: z.string(),
+  domain: z.string(),
+  path: z.string(),
+  expires: z.string().nullable(),
+  secure: z.boolean(),
+  http_only: z.boolean(),
+  same_site: z.string(),
 });
 export type Cookie = z.infer<typeof Cookie>;
 
