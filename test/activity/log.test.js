@@ -38,8 +38,11 @@ function recordDaysAgo(days, tool) {
 test('an entry is private and masked, and keeps only the origin of a URL', () => {
   log.record({ ...CALL, site: 'https://a.test/search?q=typed', detail: 'failed at /cb?token=abc' });
   expect(JSON.parse(readFileSync(today(), 'utf8'))).toEqual({
-    ...{ format: 1, time: expect.any(String), ...CALL },
-    ...{ site: 'https://a.test', detail: 'failed at /cb?token=[masked]' },
+    format: 1,
+    time: expect.any(String),
+    ...CALL,
+    site: 'https://a.test',
+    detail: 'failed at /cb?token=[masked]',
   });
   expect(statSync(today()).mode & 0o777).toBe(0o600);
 });
@@ -74,8 +77,19 @@ test('a grant sees neither the entries nor the sessions of a revoked one of the 
   const earlier = new Date(Date.now() - 1000).toISOString();
   recordDaysAgo(1, 'earlier');
   writeRecord(settings, {
-    ...{ format: 1, id: 'old', pid: process.pid, command: 'mcp', grant: 'ci', caller: '192.0.2.7', profile: 'Default' },
-    ...{ space: null, state: 'stopped', reason: null, startedAt: earlier, endsAt: null, lastAction: null },
+    format: 1,
+    id: 'old',
+    pid: process.pid,
+    command: 'mcp',
+    grant: 'ci',
+    caller: '192.0.2.7',
+    profile: 'Default',
+    space: null,
+    state: 'stopped',
+    reason: null,
+    startedAt: earlier,
+    endsAt: null,
+    lastAction: null,
   });
   await addGrant(settings, 'ci', { profiles: null });
   const asCaller = (line) => home.bridge(['serve', 'ci'], { env: { SSH_ORIGINAL_COMMAND: `browser-bridge ${line}` } });

@@ -31,9 +31,18 @@ test('a ready profile has exactly the fields of the contract, and no secret is p
   copyLocalStorage(home, `${CHROMIUM}/Default`, 'leveldb-compacted');
   expect(await profilesOf(home)).toEqual([
     {
-      ...{ id: 'Default', name: 'Me', spaces: [], spaceIds: [], opensIn: null },
-      ...{ extension: 'patched', token: true, ready: true, browser: 'chromium', running: false },
-      ...{ email: 'me@example.com', next: "Start Chromium on its machine's desktop." },
+      id: 'Default',
+      name: 'Me',
+      spaces: [],
+      spaceIds: [],
+      opensIn: null,
+      extension: 'patched',
+      token: true,
+      ready: true,
+      browser: 'chromium',
+      running: false,
+      email: 'me@example.com',
+      next: "Start Chromium on its machine's desktop.",
     },
   ]);
   const { stdout } = await home.bridge(['profiles', '--format', 'table']);

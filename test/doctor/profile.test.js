@@ -19,8 +19,11 @@ test('the findings for one profile are plain data, with no fix attached', async 
   const { profile } = await findPlace(settings, 'Default', undefined);
   expect(await profileFindings(settings, profile, new AbortController().signal)).toStrictEqual([
     {
-      ...{ code: 'extension_missing', severity: 'error', fixable: false },
-      ...{ message: 'In "Default", the extension is not loaded.', remedy: expect.stringContaining('Load unpacked') },
+      code: 'extension_missing',
+      severity: 'error',
+      fixable: false,
+      message: 'In "Default", the extension is not loaded.',
+      remedy: expect.stringContaining('Load unpacked'),
     },
   ]);
 });

@@ -2,6 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
+import { ignoring } from '../../lib/async/catching.ts';
 import { EXTENSION_ID } from '../../lib/protocol/extension.ts';
 import { useDesk } from '../support/desk.js';
 import { useCallers } from '../support/granted-callers.js';
@@ -19,7 +20,6 @@ const redirect = (target) => (_request, response) => void response.writeHead(302
 const routes = {
   '/report': attachment('report.csv', 'a,b\n1,2\n'),
   '/private': attachment('payslip.csv', 'the person earns'),
-  '/big': attachment('big.bin', BIG),
   '/moved': redirect(() => '/report'),
   '/to-hidden': redirect(() => desk.site.url('/private', 'hidden')),
   '/huge'(_request, response) {
@@ -59,7 +59,6 @@ const callers = useCallers(desk, { clerk: [], viewer: ['--deny', 'files'] });
 const downloadsFolder = () => join(desk.home.path, 'Downloads');
 const inDownloads = () => (existsSync(downloadsFolder()) ? readdirSync(downloadsFolder()) : []);
 const savedBy = (result) => result._meta?.['browser-bridge/files'] ?? [];
-const contentOf = async (name) => (await desk.home.bridge(['files', 'get', name])).bytes;
 
 async function agentAt(path, starting = desk.sharedAgent()) {
   const agent = await starting;
@@ -166,15 +165,6 @@ describe('downloads', () => {
     expect(await agent.call('navigate', { url: desk.site.url('/huge') })).toMatch(/limit_exceeded.*256 MiB/);
     await expect.poll(inDownloads).toEqual([]);
   });
-
-  test('100 MiB arrive whole, for under 64 MB of memory', async () => {
-    const agent = await agentAt('/links', desk.agent());
-    let saved;
-    const download = async () =>
-      (saved = await arrival(agent, await agent.try('navigate', { url: desk.site.url('/big') })));
-    expect(await extraMemory(agent.pid, download)).toBeLessThan(64);
-    expect(hashOf(await contentOf(saved.name))).toBe(hashOf(BIG));
-  });
 });
 
 describe('over SSH with a grant', () => {
@@ -194,7 +184,8 @@ describe('over SSH with a grant', () => {
       { name: 'report.csv', size: 8 },
     ]);
     expect((await clerk.bridge(['files', 'get', 'report.csv'])).stdout).toBe('a,b\n1,2\n');
-    expect((await agent.try('files', { action: 'read', name: 'big.bin' })).text).toContain('not_found');
+    await desk.home.bridge(['files', 'put', 'owners.txt'], { input: 'not for a grant' });
+    expect((await agent.try('files', { action: 'read', name: 'owners.txt' })).text).toContain('not_found');
   });
 
   test('without the permission nothing goes up, and a download is cancelled', async () => {
@@ -222,33 +213,42 @@ test('browser_files writes, reads and removes small files, and nothing outside t
   expect(await refusal({ action: 'read', name: 'raw.bin' })).toMatch(/^not_found/);
 });
 
-describe.each([
-  ['on', true],
-  ['off', false],
-])("with the extension's file access %s", (_name, fileAccess) => {
-  test('several files are chosen or dropped, and 100 MiB cost under 64 MB of memory', async () => {
-    if (!fileAccess) await turnFileAccessOff();
-    await desk.home.bridge(['files', 'put', 'up.bin'], { input: BIG });
-    const agent = await agentAt('/form', desk.agent());
-    await agent.call('files', { action: 'write', name: 'é "1".txt', content: 'één' });
-    await agent.call('files', { action: 'write', name: 'empty.png', content: '' });
-    const paths = ['é "1".txt', 'empty.png'];
+/** Leaves a chooser for one file open. */
+async function chooseAndDrop(agent, { fileAccess }) {
+  await agent.call('files', { action: 'write', name: 'é "1".txt', content: 'één' });
+  await agent.call('files', { action: 'write', name: 'empty.png', content: '' });
+  const paths = ['é "1".txt', 'empty.png'];
 
-    expect((await agent.try('file_upload', { paths })).text).toContain('No file chooser is open');
-    await agent.call('click', { target: '#many' });
-    await agent.call('file_upload', { paths });
-    await agent.call('wait_for', { text: `empty.png image/png ${hashOf('')} trusted=${fileAccess}` });
-    expect(await agent.call('snapshot')).toContain(`.txt text/plain ${hashOf('één')}`);
+  expect((await agent.try('file_upload', { paths })).text).toContain('No file chooser is open');
+  await agent.call('click', { target: '#many' });
+  await agent.call('file_upload', { paths });
+  await agent.call('wait_for', { text: `empty.png image/png ${hashOf('')} trusted=${fileAccess}` });
+  expect(await agent.call('snapshot')).toContain(`.txt text/plain ${hashOf('één')}`);
 
-    expect((await agent.try('drop', { target: '#inert', paths })).text).toContain('does not accept a drop');
-    await agent.call('drop', { target: '#zone', paths, data: { 'text/plain': 'dropped' } });
-    await agent.call('wait_for', { text: `${hashOf('één')} dropped` });
+  expect((await agent.try('drop', { target: '#inert', paths })).text).toContain('does not accept a drop');
+  await agent.call('drop', { target: '#zone', paths, data: { 'text/plain': 'dropped' } });
+  await agent.call('wait_for', { text: `${hashOf('één')} dropped` });
 
-    await agent.call('click', { target: '#one' });
-    expect((await agent.try('file_upload', { paths })).text).toContain('takes one file');
-    expect(await extraMemory(agent.pid, () => agent.call('file_upload', { paths: ['up.bin'] }))).toBeLessThan(64);
-    await expect.poll(() => agent.call('snapshot')).toContain(hashOf(BIG));
-  });
+  await agent.call('click', { target: '#one' });
+  expect((await agent.try('file_upload', { paths })).text).toContain('takes one file');
+}
+
+// With file access, remote/files.test.js holds 100 MiB to the same memory, up and down.
+test("with the extension's file access on, several files are chosen or dropped", async () => {
+  const agent = await agentAt('/form');
+  await chooseAndDrop(agent, { fileAccess: true });
+  await agent.call('files', { action: 'write', name: 'one.txt', content: 'one' });
+  await agent.call('file_upload', { paths: ['one.txt'] });
+  await agent.call('wait_for', { text: hashOf('one') });
+});
+
+test('with it off they are too, and 100 MiB cost under 64 MB of memory', async () => {
+  await turnFileAccessOff();
+  await desk.home.bridge(['files', 'put', 'up.bin'], { input: BIG });
+  const agent = await agentAt('/form', desk.agent());
+  await chooseAndDrop(agent, { fileAccess: false });
+  expect(await extraMemory(agent.pid, () => agent.call('file_upload', { paths: ['up.bin'] }))).toBeLessThan(64);
+  await expect.poll(() => agent.call('snapshot')).toContain(hashOf(BIG));
 });
 
 /** As the person would, on the extensions page. The change reloads the extension. */
@@ -259,7 +259,7 @@ async function turnFileAccessOff() {
   await ask('updateProfileConfiguration', { inDeveloperMode: true });
   await ask('updateExtensionConfiguration', { extensionId: EXTENSION_ID, fileAccess: false });
   await until('the extension', async () => {
-    const info = await ask('getExtensionInfo', EXTENSION_ID).catch(() => undefined);
+    const info = await ask('getExtensionInfo', EXTENSION_ID).catch(ignoring(/No such extension/i));
     return info?.state === 'ENABLED' && !info.fileAccess.isActive;
   });
   // Until the browser next saves its preferences, they may show the extension as off, which it was for a moment.

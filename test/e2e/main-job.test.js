@@ -5,6 +5,7 @@ import { startAgentOverSsh } from '../support/agent.js';
 import { NO_FOOTPRINT, useDesk } from '../support/desk.js';
 import { BRIDGE } from '../support/home.js';
 import { agentOrganizer } from '../support/organizer.js';
+import { allPids, procFile } from '../support/processes.js';
 import { startSshd } from '../support/sshd.js';
 import { playMainStory, STORY_ROUTES } from '../support/story.js';
 
@@ -64,11 +65,9 @@ describe('a browser with two profiles, reached through sshd', () => {
     expect(await agent.call('navigate', { url: 'about:blank' })).toContain('Page URL: about:blank');
     expect((await agent.try('evaluate', { function: '() => ({ ...localStorage })' })).text).toContain('SecurityError');
 
-    const commandLines = readdirSync('/proc')
-      .filter((name) => /^\d+$/.test(name))
-      .map((pid) => tryToRead(`/proc/${pid}/cmdline`));
+    const commandLines = allPids().map((pid) => procFile(pid, 'cmdline'));
     const logFolder = join(desk.home.path, '.local/state/browser-bridge/activity');
-    const logs = readdirSync(logFolder).map((name) => tryToRead(join(logFolder, name)));
+    const logs = readdirSync(logFolder).map((name) => readFileSync(join(logFolder, name), 'utf8'));
     const outputs = await Promise.all(['profiles', 'init-token Default'].map((line) => sshd.ssh(`${BRIDGE} ${line}`)));
     const urls = desk.person.seenUrls();
     expect(urls.some((url) => url.includes('connect.html?port='))).toBe(true);
@@ -120,23 +119,23 @@ describe.each(Object.entries(BROKEN_GROUPS))('a browser whose tab-group calls %s
     },
   });
 
-  test('does the main job, and answers those calls with stubs', async () => {
-    const sshd = await startSshd(desk.home);
-    try {
-      await sitDown(desk, 'Default', 'home');
-      await playMainStory(desk.keep(await startAgentOverSsh(sshd, ['mcp', 'Default'])), desk.site, 'home');
-    } finally {
-      await sshd.stop();
-    }
+  let sshd;
+  beforeAll(async () => {
+    sshd = await startSshd(desk.home);
+  });
+  afterAll(() => sshd.stop());
+
+  test('does the main job, answers those calls with stubs, and opens nothing for a group action', async () => {
+    await sitDown(desk, 'Default', 'home');
+    const agent = desk.keep(await startAgentOverSsh(sshd, ['mcp', 'Default', '--caps', 'organize']));
+    await playMainStory(agent, desk.site, 'home');
     const calls =
       'Promise.all([chrome.tabGroups.query({}), chrome.tabs.group({ tabIds: [1] }), chrome.tabs.group({})])';
     const [groups, first, second] = await desk.person.inGuard(calls);
     expect(groups).toEqual([]);
     expect([typeof first, second]).toEqual(['number', first]);
-  });
 
-  test('says that group actions are unsupported, and opens nothing for them', async () => {
-    const act = agentOrganizer(await desk.agent(['--caps', 'organize']));
+    const act = agentOrganizer(agent);
     const { tab_id } = await act('tab-create', { url: desk.site.url() });
     const tabs = await act('tab-list');
     for (const [action, fields] of [
@@ -149,11 +148,3 @@ describe.each(Object.entries(BROKEN_GROUPS))('a browser whose tab-group calls %s
     expect(await act('tab-list')).toEqual(tabs);
   });
 });
-
-function tryToRead(file) {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch {
-    return '';
-  }
-}

@@ -89,7 +89,10 @@ test('list shows what each grant allows, and a broken one does not hide the othe
   const [grant] = JSON.parse(stdout).grants;
   expect([status, stderr]).toEqual([78, expect.stringContaining('broken.json')]);
   expect(grant).toMatchObject({
-    ...{ name: 'ci', state: 'active', profiles: ['managed:default'], ask: 'session' },
+    name: 'ci',
+    state: 'active',
+    profiles: ['managed:default'],
+    ask: 'session',
     key: { fingerprint: execFileSync('ssh-keygen', ['-lf', key.pub]).toString().split(' ')[1] },
     permissions: ['screenshots', 'files', 'network', 'eval', 'new-tab'],
   });

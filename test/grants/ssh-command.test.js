@@ -50,7 +50,8 @@ test('a line that is accepted is split as sh splits it', () => {
     let words;
     try {
       words = bridgeArgumentsOf(`browser-bridge first ${text}`);
-    } catch {
+    } catch (error) {
+      if (error.code !== 'not_permitted') throw error;
       fc.pre(false);
     }
     expect(`${words.join('|')}|`).toBe(execFileSync('sh', ['-c', `printf '%s|' first ${text}`]).toString());

@@ -19,8 +19,13 @@ export function makeCaller(sshd, options = {}) {
   caller.env.PATH = `${dirname(ssh)}:${caller.env.PATH}`;
   caller.addHost = (name, settings = {}) => {
     const all = {
-      ...{ HostName: '127.0.0.1', Port: sshd.port, User: sshd.user, IdentityFile: sshd.key },
-      ...{ UserKnownHostsFile: sshd.knownHosts, GlobalKnownHostsFile: 'none', ...settings },
+      HostName: '127.0.0.1',
+      Port: sshd.port,
+      User: sshd.user,
+      IdentityFile: sshd.key,
+      UserKnownHostsFile: sshd.knownHosts,
+      GlobalKnownHostsFile: 'none',
+      ...settings,
     };
     hosts.unshift(`Host ${name}\n${Object.entries(all).reduce((text, pair) => `${text}  ${pair.join(' ')}\n`, '')}`);
     caller.write('.ssh/config', hosts.join(''));

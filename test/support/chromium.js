@@ -74,7 +74,10 @@ export async function startChromium(home, options) {
     person.contexts[profile] = tabs.find((tab) => !known.includes(tab.browserContextId)).browserContextId;
   }
   return {
-    ...{ person, userDataDir, port, pid: browser.pid },
+    person,
+    userDataDir,
+    port,
+    pid: browser.pid,
     async stop(signal) {
       person.close();
       await endProcess(browser, signal);

@@ -33,16 +33,16 @@ export async function startDesk({ routes, settings, prepare, ...browserOptions }
     agent: async (flags = [], { profile = 'Default', ...options } = {}) =>
       desk.keep(await startAgent(home, ['mcp', profile, ...flags], options)),
     /**
-     * An agent whose session serves every test that asks for these flags, which saves a second each. Between tests it
-     * gives up its tabs. It keeps its rules, its count of tabs and the secrets that it has masked.
+     * Gives an agent whose session serves every test that asks by this key, which saves a second each. Between tests
+     * it gives up its tabs. It keeps its rules, its count of tabs and the secrets that it has masked.
      */
-    async sharedAgent(flags = []) {
-      const key = flags.join(' ');
-      if (!shared.has(key)) shared.set(key, await startAgent(home, ['mcp', 'Default', ...flags]));
+    async share(key, start) {
+      if (!shared.has(key)) shared.set(key, await start());
       const agent = shared.get(key);
       agent.takeReceived();
       return desk.keep({ ...agent, close: () => agent.call('close') });
     },
+    sharedAgent: (flags = []) => desk.share(flags.join(' '), () => startAgent(home, ['mcp', 'Default', ...flags])),
     closeAgents: () => Promise.all(agents.splice(0).map((agent) => agent.close())),
     /** What sessions have in the browser right now. */
     footprint: (profile) =>

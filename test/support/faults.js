@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { ignoringRefusal } from './person.js';
 import { until } from './wait.js';
 
 /** What goes wrong in a browser that someone lives in, brought about from the person's side. */
@@ -16,7 +17,7 @@ export function faultsOf(desk) {
     async crash({ targetId }) {
       const { sessionId } = await desk.person.send('Target.attachToTarget', { targetId, flatten: true });
       const crashed = once(desk.person.events, 'Inspector.targetCrashed');
-      await Promise.race([crashed, desk.person.send('Page.crash', {}, sessionId)]).catch(() => undefined);
+      await Promise.race([crashed, desk.person.send('Page.crash', {}, sessionId)]).catch(ignoringRefusal);
       await desk.person.send('Target.detachFromTarget', { sessionId });
     },
     freeze: (tab) => desk.person.command(tab, 'Page.setWebLifecycleState', { state: 'frozen' }),
@@ -31,7 +32,7 @@ export function faultsOf(desk) {
       await inGuard('0');
       const worker = await guardTarget();
       // The worker may be gone before it has answered.
-      desk.person.evaluate(worker, 'setTimeout(() => chrome.runtime.reload())').catch(() => undefined);
+      desk.person.evaluate(worker, 'setTimeout(() => chrome.runtime.reload())').catch(ignoringRefusal);
       await untilGone(worker);
       await inGuard('0');
     },

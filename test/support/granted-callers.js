@@ -14,8 +14,10 @@ export function useCallers(desk, grants) {
     for (const [name, flags] of Object.entries(grants)) {
       const identity = await grantKey(desk.home, sshd, name, ['--profile', 'Default', ...flags]);
       const line = (args) => [BRIDGE, ...args].map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
+      const connect = (more) => startAgentOverSsh(sshd, ['mcp', 'Default', ...more], { identity });
       callers[name] = {
-        agent: async (more = []) => desk.keep(await startAgentOverSsh(sshd, ['mcp', 'Default', ...more], { identity })),
+        agent: async (more = []) => desk.keep(await connect(more)),
+        sharedAgent: (more = []) => desk.share([name, ...more].join(' '), () => connect(more)),
         start: (args) => spawn('ssh', sshd.sshArgs(line(args), identity)),
         bridge: (args, options) => sshd.ssh(line(args), { identity, ...options }),
       };

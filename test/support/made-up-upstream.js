@@ -5,7 +5,11 @@ import { patchManifest } from '../../extension-patch/pipeline/manifest.ts';
 export function writeMadeUpUpstream(home, folder, { version = '0.3.0', manifest = {}, worker = '' } = {}) {
   const { key } = patchManifest(undefined, { version: '0.0.0', build: '0000' });
   const fields = {
-    ...{ manifest_version: 3, name: 'Made up', version, key, permissions: ['debugger', 'activeTab'] },
+    manifest_version: 3,
+    name: 'Made up',
+    version,
+    key,
+    permissions: ['debugger', 'activeTab'],
     update_url: 'https://store.example/update',
     background: { service_worker: 'lib/background.mjs', type: 'module' },
     ...manifest,

@@ -14,7 +14,9 @@ export function writeOldCheckout(home, { env = '', list = '[]', extension = "old
   home.write(`${extension}/hidden-origins.json`, list);
   const folder = join(home.path, extension);
   return {
-    ...{ path: join(home.path, "old tool's"), launcher, extension: folder },
+    path: join(home.path, "old tool's"),
+    launcher,
+    extension: folder,
     extensionName: () => JSON.parse(readFileSync(join(folder, 'manifest.json'), 'utf8')).name,
   };
 }

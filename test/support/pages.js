@@ -1,3 +1,4 @@
+import { ignoringRefusal } from './person.js';
 import { until } from './wait.js';
 
 /** The person's hands on the extension's own pages, and on a site's. Clicks and keys are real input events. */
@@ -41,7 +42,7 @@ export function pageOf(person, target) {
     },
     press: (key, windowsVirtualKeyCode, text) =>
       input('Input.dispatchKeyEvent', { key, windowsVirtualKeyCode, text }, 'keyDown', 'keyUp'),
-    close: () => person.closeTab(target).catch(() => undefined),
+    close: () => person.closeTab(target).catch(ignoringRefusal),
     closed: () =>
       until('a page to close', async () =>
         (await person.targets()).every(({ targetId }) => targetId !== target.targetId),
@@ -58,7 +59,7 @@ export function pageOf(person, target) {
     });
     const isGone = async () => (await person.targets()).every(({ targetId }) => targetId !== target.targetId);
     await until('an input event', () => isAnswered || isGone());
-    await person.send('Target.detachFromTarget', { sessionId }).catch(() => undefined);
+    await person.send('Target.detachFromTarget', { sessionId }).catch(ignoringRefusal);
   }
   return page;
 }

@@ -24,7 +24,9 @@ export function writePasswordManager(home) {
   home.write('password-manager/content.js', CONTENT_SCRIPT);
   home.write('password-manager/menu.html', '<p>Fill in</p>');
   const manifest = {
-    ...{ manifest_version: 3, name: 'Password manager', version: '1' },
+    manifest_version: 3,
+    name: 'Password manager',
+    version: '1',
     content_scripts: [{ matches, js: ['content.js'], run_at: 'document_start', all_frames: true }],
     web_accessible_resources: [{ matches, resources: ['menu.html'] }],
   };

@@ -2,6 +2,14 @@ import { EventEmitter, once } from 'node:events';
 import WebSocket from 'ws';
 import { until } from './wait.js';
 
+/** The browser's answer to a command that it will not carry out. */
+class Refusal extends Error {}
+
+/** For `.catch()` on a command whose target may have gone meanwhile. */
+export function ignoringRefusal(error) {
+  if (!(error instanceof Refusal)) throw error;
+}
+
 /** Acts as the person at the browser, over its debugging port. It attaches to a tab only for the moment of an act. */
 export async function connectPerson(endpoint) {
   const socket = new WebSocket(endpoint);
@@ -22,7 +30,7 @@ export async function connectPerson(endpoint) {
   const send = (method, params = {}, sessionId = undefined) =>
     new Promise((resolve, reject) => {
       pending.set(++lastId, (error, result) =>
-        error ? reject(new Error(`${method}: ${error.message}`)) : resolve(result),
+        error ? reject(new Refusal(`${method}: ${error.message}`)) : resolve(result),
       );
       socket.send(JSON.stringify({ id: lastId, method, params, sessionId }));
     });
@@ -44,7 +52,7 @@ export async function connectPerson(endpoint) {
       try {
         return await send(method, params, sessionId);
       } finally {
-        await send('Target.detachFromTarget', { sessionId }).catch(() => undefined);
+        await send('Target.detachFromTarget', { sessionId }).catch(ignoringRefusal);
       }
     },
     async evaluate(target, expression) {

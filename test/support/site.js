@@ -28,7 +28,10 @@ export async function startSite(routes = {}) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address();
   return {
-    ...{ server, port, routes, requests },
+    server,
+    port,
+    routes,
+    requests,
     url: (path = '/', name = 'app') => `http://${name}.localhost:${port}${path}`,
     requestsTo: (name) => requests.filter(({ host }) => host.replace(/\.$/, '') === `${name}.localhost`),
     stop() {

@@ -75,8 +75,12 @@ test('a login made over SSH survives the end of SSH, a stop and a start', async 
   process.kill(first.pid, 'SIGKILL');
   await first.close();
   expect(await statusOf('work-a')).toMatchObject({
-    ...{ state: 'initialised', unit: { state: 'active' }, running: true, headless: false },
-    ...{ extension: 'patched', next: null },
+    state: 'initialised',
+    unit: { state: 'active' },
+    running: true,
+    headless: false,
+    extension: 'patched',
+    next: null,
   });
 
   expect((await bridge('profile stop work-a')).stdout).toBe('managed:work-a is stopped.\n');

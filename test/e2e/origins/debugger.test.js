@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { WebSocketServer } from 'ws';
+import { ignoring } from '../../../lib/async/catching.ts';
 import { findPlace } from '../../../lib/browsers/find.ts';
 import { loadSettings } from '../../../lib/config/settings.ts';
 import { openAccess } from '../../../lib/grants/live-access.ts';
@@ -27,7 +28,7 @@ const desk = useDesk({
     flags.push(`--load-extension=${extension},${join(home.path, 'vault')}`);
   },
 });
-const { page, html, takeHiddenRequests } = placesOf(desk);
+const { page, redirect, html, takeHiddenRequests } = placesOf(desk);
 
 let guard;
 let tabId;
@@ -42,7 +43,11 @@ beforeAll(async () => {
   await desk.person.open(page('hidden'));
   const settings = loadSettings(desk.home.env);
   guard = await GuardSession.start(settings, await findPlace(settings, 'Default'), {
-    ...{ id: 'raw', caller: 'local', fileArea: null, wantsTab: true, closeTabs: true },
+    id: 'raw',
+    caller: 'local',
+    fileArea: null,
+    wantsTab: true,
+    closeTabs: true,
     access: openAccess(settings, null).current(),
     signal: AbortSignal.timeout(60_000),
   });
@@ -76,7 +81,9 @@ test("another extension's content script can be neither heard nor entered", asyn
   await send('Runtime.enable');
   const notes = await Promise.all(
     [1, 2, 3, 4, 5, 6].map((contextId) =>
-      evaluate('globalThis.note ?? localStorage.note', { contextId }).catch(() => undefined),
+      evaluate('globalThis.note ?? localStorage.note', { contextId }).catch(
+        ignoring('not_permitted', 'blocked_origin', /context/i),
+      ),
     ),
   );
   expect(notes.filter(Boolean)).toEqual([OPEN]);
@@ -101,6 +108,23 @@ test("no navigation, of the page or of a frame, gives a document the extension's
   const { entries, currentIndex } = await send('Page.getNavigationHistory');
   await send('Page.navigateToHistoryEntry', { entryId: entries[currentIndex - 1].id });
   await expect.poll(() => evaluate('[location.href, origin].join()').catch(() => '')).toBe('about:blank,null');
+});
+
+test('a link that is dropped from outside the page reaches an allowed origin and not a hidden one', async () => {
+  await send('Page.navigate', { url: html('Drop here') });
+  await loaded('Drop here');
+  await guard.link.request('tabs.work', { tabId, working: true });
+  async function drop(url) {
+    const data = { items: [{ mimeType: 'text/uri-list', data: url }], dragOperationsMask: 7 };
+    for (const type of ['dragEnter', 'dragOver', 'drop'])
+      await send('Input.dispatchDragEvent', { type, x: 50, y: 50, data });
+  }
+  await expect(drop(page('hidden'))).rejects.toMatchObject({ code: 'blocked_origin' });
+  await drop(redirect(page('hidden')));
+  await until('the redirect', () => desk.site.requests.some(({ path }) => path === '/redirect'));
+  await drop(page('twin', 'drop'));
+  await desk.person.loaded(await desk.person.findTab('via=drop'));
+  expect(takeHiddenRequests()).toEqual([]);
 });
 
 test('the guard obeys no link that lacks the token', async () => {

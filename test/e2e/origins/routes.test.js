@@ -66,12 +66,14 @@ describe('a request by a page', () => {
   const ask = (code, urls) =>
     run(
       agent,
-      `setTimeout(async () => { for (const url of ${JSON.stringify(urls)}) {
+      `document.body.replaceChildren(); setTimeout(async () => { for (const url of ${JSON.stringify(urls)}) {
       void (async () => { ${code} })().catch(() => 0); await new Promise((resolve) => setTimeout(resolve, 20)); } }, 150)`,
     );
 
+  // Emptying the page is much quicker than loading it again.
+  beforeAll(() => agent.call('navigate', { url: html('<h1>Start</h1>') }));
+
   test.each(Object.keys(REQUESTS))('by %s reaches an allowed origin and not a hidden one', async (via) => {
-    await agent.call('navigate', { url: html('<h1>Start</h1>') });
     const redirected = /socket|dot|subdomain/.test(via) ? [] : [redirect(page('hidden', via))];
     await ask(REQUESTS[via], [page('hidden', via), ...redirected, page('twin', via)]);
     await arrived(via);
@@ -179,14 +181,15 @@ describe('a navigation', () => {
       const start = await agent.call('navigate', { url: html(`${link}<h1>Plain</h1><h2 ${takesDrops}>Zone</h2>`) });
       return (await agent.try('drag', { startTarget: refOf(start, '"Go"'), endTarget: refOf(start, end) })).text;
     }
-    const tabs = (await desk.person.tabs()).length;
     expect(await drag(page('twin'), '"Zone"')).toContain('heading "Dropped"');
+    const tabs = (await desk.person.tabs()).length;
     expect(await drag(redirect(page('hidden')), '"Plain"')).toContain('Page Title: Dragged');
     expect(await drag(page('hidden'), '"Plain"')).toContain('blocked_origin');
     await agent.call('navigate', { url: page('twin') });
     await expectNothingSeen(agent);
     expect(await desk.person.tabs()).toHaveLength(tabs);
     expect(takeHiddenRequests()).toEqual([]);
+    // Playwright takes the refused drag to be still under way in this tab.
     await agent.call('tabs', { action: 'close' });
   });
 

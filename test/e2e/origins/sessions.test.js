@@ -69,7 +69,7 @@ test('an origin that is hidden mid-session is taken from the agent, and left to 
   expect(await desk.person.evaluate(tab, `fetch('${url}').then((response) => response.text())`)).toContain(MARKER);
 });
 
-test('5,000 hidden origins, some with ports, hold for the agent and not for the person', async () => {
+test('5,000 hidden origins, some with ports, hold for the agent and not for the person, and one more is refused', async () => {
   const entries = Array.from(
     // With the desk's three, and the one that is always hidden.
     { length: 4996 },
@@ -80,6 +80,14 @@ test('5,000 hidden origins, some with ports, hold for the agent and not for the 
   expect((await agent.try('navigate', { url: redirect(page('h4995')) })).text).toContain('blocked_origin');
   expect(desk.site.requestsTo('h4995')).toEqual([]);
   await shows(await desk.person.send('Target.createTarget', { url: page('h4995') }), OPEN);
+
+  const refused = await desk.home.bridge([
+    'mcp',
+    'Default',
+    '--blocked-origins',
+    `${entries.join(';')};one-more.localhost`,
+  ]);
+  expect(refused).toMatchObject({ status: 64, stderr: expect.stringContaining('limit of 5000') });
 });
 
 describe('with --caps storage,network', () => {
