@@ -34,7 +34,8 @@ describe('Pause', () => {
     browser.emitFromPage(tabId, 'Network.requestWillBeSent', request('before'));
     await pause(true);
     client.events.length = 0;
-    browser.emitFromPage(tabId, 'Runtime.consoleAPICalled', { args: [{ value: 'private' }] });
+    const entry = { args: [{ value: 'private' }], timestamp: browser.clock.now };
+    browser.emitFromPage(tabId, 'Runtime.consoleAPICalled', entry);
     browser.emitFromPage(tabId, 'Network.requestWillBeSent', request('private'));
     for (const requestId of ['before', 'private'])
       browser.emitFromPage(tabId, 'Network.loadingFinished', { requestId });
@@ -47,6 +48,10 @@ describe('Pause', () => {
     await pause(false);
     expect(methodsOf(client)).toEqual(['Network.loadingFinished', 'Page.frameNavigated']);
     expect(client.eventsOf('tab.opened')).toEqual([{ tabId: popup.id }]);
+    // A debugger that attaches is told the page's earlier entries.
+    await client.ask('tabs.reattach', { tabId });
+    browser.emitFromPage(tabId, 'Runtime.consoleAPICalled', entry);
+    await browser.settle();
     expect(JSON.stringify(client.events)).not.toContain('private');
   });
 

@@ -219,9 +219,9 @@ export class Attachment {
       return !params.redirectResponse && this.events.shown.forgetRequest(params.requestId);
     }
     // A debugger that attaches is told every console entry of the page so far.
-    const handedBackAt = recordOf(this.tabId)?.handedBackAt;
-    if (!handedBackAt || !CONSOLE_EVENTS.test(method)) return false;
-    return !(Number(((params.entry ?? params) as CdpFields).timestamp) > handedBackAt);
+    const personLeftAt = recordOf(this.tabId)?.personLeftAt;
+    if (!personLeftAt || !CONSOLE_EVENTS.test(method)) return false;
+    return !(Number(((params.entry ?? params) as CdpFields).timestamp) > personLeftAt);
   }
 
   /** The page would wait for ever for a client that does not hear of it. The rules block a request that is hidden. */

@@ -11,7 +11,7 @@ const UPKEEP =
   /\.(?:enable|disable)$|^(?:Target|Emulation|Fetch)\.|^Network\.set(?!Cookie)|^Runtime\.(?:runIfWaitingForDebugger|releaseObject)$|^Page\.(?:getFrameTree|createIsolatedWorld|setLifecycleEventsEnabled|setInterceptFileChooserDialog)$/;
 
 export async function setPaused(session: Session, paused: boolean): Promise<void> {
-  const enforced = commit({ type: 'pause_set', session: session.id, paused });
+  const enforced = commit({ type: 'pause_set', session: session.id, paused, at: Date.now() });
   addMoment(session, { event: paused ? 'paused' : 'continued' });
   // A `cdp` client sees each event itself. For the other commands the gateway stands between, and needs them to mask.
   if (!paused) session.peer?.sendHeldBackEvents();

@@ -49,7 +49,7 @@ export type SessionEvent =
   | { type: 'state_saved'; session: string; saved: string }
   | { type: 'policy_set'; session: string; policy: SessionPolicy }
   | { type: 'keeping_named'; session: string; keepsFor: string }
-  | { type: 'pause_set'; session: string; paused: boolean }
+  | { type: 'pause_set'; session: string; paused: boolean; at: number }
   | { type: 'link_dropped'; session: string; at: number }
   | { type: 'session_lapsed'; session: string; at: number }
   | { type: 'session_ending'; session: string; at: number; reason: WireError | undefined }

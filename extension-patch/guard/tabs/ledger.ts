@@ -61,8 +61,8 @@ export const TabRecord = z.object({
   isPopup: z.boolean().optional(),
   /** The sessions that handed it over and did not get it back. They cannot take it by selecting it. */
   withheldFrom: z.array(z.string()).optional(),
-  /** When its last hand-over ended. What its console got until then is the person's. */
-  handedBackAt: z.number().optional(),
+  /** When its last hand-over, or the last Pause of its `cdp` client, ended. What its console got until then is the person's. */
+  personLeftAt: z.number().optional(),
 });
 export type TabRecord = z.infer<typeof TabRecord>;
 

@@ -46,7 +46,14 @@ export const SESSION_STEPS: Steps<SessionEvent> = {
   },
 
   state_saved: (draft, { session, saved }) => draft.editSession(session, { saved }),
-  pause_set: (draft, { session, paused }) => draft.editSession(session, { paused }),
+
+  pause_set(draft, { session: id, paused, at }) {
+    const session = draft.sessions.get(id);
+    if (session?.paused && !paused && session.status.command === 'cdp') {
+      for (const [tabId] of holdsOf(draft, id)) draft.editTab(tabId, { personLeftAt: at });
+    }
+    draft.editSession(id, { paused });
+  },
 
   policy_set(draft, { session, policy }) {
     draft.editSession(session, { policy });
@@ -120,7 +127,7 @@ export const HANDOVER_STEPS: Steps<HandoverEvent> = {
     const hold = isAllowed && (!answer || answer.tabReturned) ? former : undefined;
     if (hold && tabId !== null) {
       // The person may have opened popups from it, which are theirs.
-      draft.setHold(tabId, { ...hold, stage: 'ready', shared: true }, { handedBackAt: at });
+      draft.setHold(tabId, { ...hold, stage: 'ready', shared: true }, { personLeftAt: at });
       draft.visit(tabId, url, 'top');
     }
     endHandover(draft, session, at);
@@ -180,7 +187,7 @@ function remove(draft: Draft, session: SessionRecord, at: number): void {
 function endHandover(draft: Draft, { id: sessionId }: SessionRecord, at: number): void {
   for (const { id, owner, withheldFrom = [] } of draft.tabs.values()) {
     if (owner.kind === 'handed' && owner.session === sessionId) {
-      const more = { keeping: undefined, handedBackAt: at, withheldFrom: [...withheldFrom, sessionId] };
+      const more = { keeping: undefined, personLeftAt: at, withheldFrom: [...withheldFrom, sessionId] };
       draft.setOwner(id, { kind: 'person' }, more);
     } else if (owner.kind === 'held' && owner.session === sessionId && owner.stage === 'handing_over') {
       draft.setHold(id, { ...owner, stage: 'ready' });
