@@ -608,6 +608,20 @@ export function watchWorlds(page: Page, watcher: WorldWatcher): () => FrameState
       });
 }
 
+/** A selector that names such an engine, as `_react` is, would run whole in the page's own world, which has no masks. */
+export function dropMainWorldSelectors(page: Page): void {
+  const { browserContext } = checked<{ browserContext: object }>('server Page', serverObjectOf(page), {
+    browserContext: 'object',
+  });
+  const context = checked<{ selectors(): object }>('server BrowserContext', browserContext, { selectors: 'function' });
+  type Selectors = Record<'_builtinEngines' | '_builtinEnginesInMainWorld', Set<string>>;
+  const selectors = checked<Selectors>('Selectors', context.selectors(), {
+    _builtinEngines: 'object',
+    _builtinEnginesInMainWorld: 'object',
+  });
+  for (const name of selectors._builtinEnginesInMainWorld) selectors._builtinEngines.delete(name);
+}
+
 /** Calls a function in the isolated world of a frame or of an element. An element is passed ahead of the arguments. */
 export async function callIsolated(
   where: { frame: Frame } | { element: ElementHandle },

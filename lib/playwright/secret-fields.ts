@@ -9,6 +9,7 @@ import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { pageScript, pageScriptCall } from '../system/page-scripts.ts';
 import {
   callIsolated,
+  dropMainWorldSelectors,
   type FrameState,
   type McpTab,
   type Params,
@@ -57,6 +58,7 @@ export class SecretFields {
         this.fault = toBridgeError(error);
       },
     });
+    dropMainWorldSelectors(tab.page);
     tab.aroundLookUps((lookUp) => this.throughMasks(lookUp));
     const snapshot = tab.page.ariaSnapshot.bind(tab.page);
     tab.page.ariaSnapshot = (options) => this.throughMasks(() => snapshot(options));

@@ -67,3 +67,13 @@ test.each([
   expect(pictures(browser)).toBe(expected);
   expect(errors.join().includes('could not be covered')).toBe(!expected);
 });
+
+test.each(['input[value^="a"] >> _react=x', '_vue=x', 'form >> internal:has="_react=x"'])(
+  "the selector %s, which would run in the page's own world, never reaches the page",
+  async (target) => {
+    const { browser, run } = await openTab();
+    browser.commands.length = 0;
+    expect((await run('click', { target })).errors.join()).toMatch(/Unknown engine "_(?:react|vue)"/);
+    expect(JSON.stringify(browser.commands)).not.toMatch(/_react|_vue/);
+  },
+);
