@@ -18,6 +18,8 @@ export function describeDropped(tab: string, { console, requests, messages, atLe
     .filter(([, count]) => count > 0)
     .map(([what, count]) => `${atLeast ? 'at least ' : ''}${count} ${what}`);
   const dropped = counts.length ? `reports of ${new Intl.ListFormat('en').format(counts)}` : 'some';
-  const unwatched = atLeast ? ' The debugger was taken off it for a while, so more may be missing.' : '';
+  const unwatched = atLeast
+    ? ' The debugger was taken off it for a while, so more may be missing, and no route or emulation held meanwhile.'
+    : '';
   return `${tab} sent too many events, so ${dropped} were dropped.${unwatched}`;
 }

@@ -38,6 +38,13 @@ export class Connector {
     this.lost = guard;
   }
 
+  /** Ends the session's side in the browser, which a later link may begin anew. */
+  async leave(guard: GuardSession): Promise<void> {
+    const wasLost = guard.link.closed.aborted;
+    await guard.end();
+    if (!wasLost) this.lost = undefined;
+  }
+
   /**
    * Ends the session in the browser. With no link it connects once more if it has to, because a guard whose worker
    * has restarted would keep the session's tabs and rules for an hour.

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { type ActivityEntry, type ActivityLog, callerOf, openActivityLog } from '../activity/log.ts';
-import { ignoring, noting } from '../async/catching.ts';
+import { noting } from '../async/catching.ts';
 import { oneAtATime, RunningWork } from '../async/waiting.ts';
 import type { Place } from '../browsers/browser.ts';
 import { displayName } from '../browsers/naming.ts';
@@ -149,7 +149,8 @@ class Session {
 
   /** Runs one call. Its signal also aborts on Pause and Stop, and the session is not idle meanwhile. */
   async during<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    if (this.isPaused && !guardOf(this.state)) await this.askAfterPause(signal);
+    // The person may have pressed Continue or Stop since the link was lost.
+    if (this.isPaused && !guardOf(this.state)) await this.connect(signal);
     this.stopped.throwIfAborted();
     if (this.isPaused) throw pausedByPerson();
     const before = guardOf(this.state);
@@ -230,11 +231,15 @@ class Session {
   private async start(signal: AbortSignal, options: ConnectOptions): Promise<GuardSession> {
     let guard: GuardSession | undefined;
     try {
-      guard = await this.connector.connect({ id: this.id, signal, access: this.access.current(), ...options });
+      const onlyIfRunning = this.isPaused || options.onlyIfRunning;
+      const access = this.access.current();
+      guard = await this.connector.connect({ ...options, id: this.id, signal, access, onlyIfRunning });
       this.continueFrom(guard);
       await this.join(guard, signal);
       return guard;
-    } catch (error) {
+    } catch (thrown) {
+      // Only the guard can say that the person has lifted a pause, and a browser that has quit never will.
+      const error = this.isPaused && hasCode(thrown, 'browser_not_running') ? lostWhilePaused() : thrown;
       if (hasCode(error, 'stopped', 'expired', 'revoked')) this.end(toBridgeError(error));
       this.recordFailedStart(error);
       if (guard) await this.leave(guard);
@@ -256,7 +261,12 @@ class Session {
   private async join(guard: GuardSession, signal: AbortSignal): Promise<void> {
     const { link } = guard;
     link.closed.addEventListener('abort', () => this.onLinkClosed(guard));
-    link.on('control.paused', ({ paused }) => this.enter({ type: 'pause_changed', guard, paused }));
+    // It can come in the same breath as the answer to `control.join`, and is then the later of the two.
+    let heardPaused: boolean | undefined;
+    link.on('control.paused', ({ paused }) => {
+      heardPaused = paused;
+      this.enter({ type: 'pause_changed', guard, paused });
+    });
     link.on('control.decided', ({ decisions }) => {
       settleDecisions(this.settings, link, decisions).catch((error) => this.endUnlessLost(error));
     });
@@ -266,7 +276,8 @@ class Session {
     this.past.connected = true;
     this.past.approved ||= kept.approved;
     this.past.ranScript ||= kept.ranScript;
-    this.enter({ type: 'joined', guard, paused: kept.paused });
+    link.closed.throwIfAborted();
+    this.enter({ type: 'joined', guard, paused: heardPaused ?? kept.paused });
     // The grant may have changed while the link was connecting, and the person may have changed it before.
     await this.followAccess(decisions).catch((error) => {
       this.endUnlessLost(error);
@@ -280,16 +291,10 @@ class Session {
     this.saveForResuming();
   }
 
-  /** The person may have pressed Continue or Stop since the link was lost. A browser that has quit cannot tell. */
-  private async askAfterPause(signal: AbortSignal): Promise<void> {
-    const guard = await this.connect(signal, { onlyIfRunning: true }).catch(ignoring('browser_not_running'));
-    if (!guard) await this.stop(lostWhilePaused());
-  }
-
   /** If its link merely closes, the guard keeps a session that is resumable, or that was only just coming back. */
   private async leave(guard: GuardSession): Promise<void> {
     if ((this.resumption || guard.isRemembered) && this.state.name !== 'stopped') guard.link.close();
-    else await guard.end();
+    else await this.connector.leave(guard);
   }
 
   private onLinkClosed(guard: GuardSession): void {

@@ -4,6 +4,7 @@ import { afterAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { loadSettings } from '../../lib/config/settings.ts';
 import { openAccess } from '../../lib/grants/live-access.ts';
 import { Link } from '../../lib/link/link.ts';
+import { openLink } from '../../lib/link/open-link.ts';
 import { openCurrentLink } from '../../lib/link/upgrade.ts';
 import { BridgeError } from '../../lib/protocol/errors.ts';
 import { PROTOCOL_VERSION } from '../../lib/protocol/handshake.ts';
@@ -11,6 +12,7 @@ import { listSessions, requestStop } from '../../lib/sessions/records.ts';
 import { openSession } from '../../lib/sessions/session.ts';
 import { makeHome } from '../support/home.js';
 
+vi.mock('../../lib/link/open-link.ts');
 vi.mock('../../lib/link/upgrade.ts');
 
 const home = makeHome();
@@ -38,6 +40,7 @@ beforeEach(() => {
     emit: (event, params) => guard.socket.emit('message', JSON.stringify({ event, params })),
     loseLink: () => guard.socket.emit('close'),
   };
+  openLink.mockImplementation(openCurrentLink);
   openCurrentLink.mockImplementation(async (_settings, _place, { onlyIfRunning }) => {
     if (!guard.isBrowserRunning && onlyIfRunning) throw new BridgeError('browser_not_running', 'It has quit.', '');
     if (!guard.isBrowserRunning) guard.browserStarts++;
@@ -184,4 +187,35 @@ test.each([
   guard.answers['session.start'] = () => ({ resumed: { ...kept(id), tabIds: [] } });
   await expect(session.resume(signal)).rejects.toMatchObject({ code: 'stopped' });
   expect([session.id, listed(provisional), guard.asked.at(-1)]).toEqual([id, [], 'session.end']);
+});
+
+test('a paused session starts no browser, whichever call connects', async () => {
+  const session = await pausedWithoutLink();
+  guard.isBrowserRunning = false;
+  await expect(session.connect(signal)).rejects.toMatchObject({ code: 'stopped' });
+  expect(guard.browserStarts).toBe(0);
+});
+
+test.each([
+  ['a Pause', () => guard.emit('control.paused', { paused: true }), 'paused'],
+  ['a lost link', () => guard.loseLink(), 'not_connected'],
+])('%s in the same breath as the answer to joining is not missed', async (_what, happen, state) => {
+  const session = open();
+  guard.answers['control.join'] = () => {
+    guard.socket.once('message', happen);
+    return joined(false);
+  };
+  await Promise.allSettled([session.connect(signal)]);
+  expect(stateOf(session)).toBe(state);
+});
+
+test.each([
+  ['lost its link', () => guard.loseLink(), 2],
+  ['left the guard itself', (session, side) => session.abandon(side, new Error('It is useless.')), 1],
+])('a session that has %s tells the guard of its end once', async (_what, lose, starts) => {
+  const session = open();
+  await lose(session, await session.connect(signal));
+  await session.stop(new BridgeError('cancelled', 'The client has gone.', ''));
+  const count = (name) => guard.asked.filter((method) => method === name).length;
+  expect([count('session.start'), count('session.end')]).toEqual([starts, 1]);
 });
