@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Notices } from '../../lib/gateway/notices.ts';
 import { Downloads } from '../../lib/gateway/tabs/downloads.ts';
 
 test('of very many downloads between two calls, the latest are reported and the rest are counted', async () => {
@@ -10,10 +11,12 @@ test('of very many downloads between two calls, the latest are reported and the 
     on: () => undefined,
     request: async (name, { id }) => (name === 'downloads.list' ? [...waiting.values()] : waiting.delete(id)),
   };
-  const downloads = new Downloads(link, undefined);
-  const report = async () => (await downloads.report({ parts: [] }, new AbortController().signal)).parts;
+  const notices = new Notices();
+  const downloads = new Downloads(link, undefined, notices);
+  const report = async () =>
+    notices.deliverWith({ parts: await downloads.waitForNew(new AbortController().signal) }).parts;
   const [count, ...notes] = (await report()).map(({ text }) => text);
-  expect(count).toContain('30 earlier downloads are left out');
+  expect(count).toContain('30 earlier notices are left out');
   expect([notes.length, notes[0], notes.at(-1)]).toEqual([
     200,
     expect.stringContaining('Number 31.'),
