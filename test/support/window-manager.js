@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { onTestFinished } from 'vitest';
 import { run } from './home.js';
 import { endProcess, until } from './wait.js';
 
@@ -11,7 +12,7 @@ export async function startWindowManager(home, display) {
   return {
     xdotool,
     activeWindow: () => xdotool('getactivewindow'),
-    /** Types until `stop`, which gives all that was typed. */
+    /** Types until `stop`, which gives all that was typed, or until the test ends. */
     keepTyping() {
       let [typed, stopped] = ['', false];
       const typing = (async () => {
@@ -20,13 +21,13 @@ export async function startWindowManager(home, display) {
           typed += `word${word}.`;
         }
       })();
-      return {
-        async stop() {
-          stopped = true;
-          await typing;
-          return typed;
-        },
+      const stop = async () => {
+        stopped = true;
+        await typing;
+        return typed;
       };
+      onTestFinished(stop);
+      return { stop };
     },
     stop: () => endProcess(openbox),
   };

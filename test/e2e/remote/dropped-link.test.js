@@ -92,11 +92,13 @@ test('both ends notice a frozen link by themselves, and the session goes on in t
 
 test('after five minutes the guard lets go, and the session goes on in a fresh tab with a new index', async () => {
   const { agent } = await agentWithDraft('lapsed draft');
-  const fiveMinutesAtOnce = '(work, ms) => usualTimeout(work, ms === 300_000 ? 0 : ms)';
-  await desk.person.inGuard(`self.usualTimeout = setTimeout.bind(self); self.setTimeout = ${fiveMinutesAtOnce}; 0`);
+  // The guard looks at its clock every 20 s while a session waits.
+  await desk.person.inGuard(`self.usual = { setTimeout: setTimeout.bind(self), now: Date.now };
+    const inFiveMinutes = (work) => usual.setTimeout(() => work(Date.now = () => usual.now() + 300_000));
+    self.setTimeout = (work, ms) => (work.name === 'lapse' ? inFiveMinutes(work) : usual.setTimeout(work, ms)); 0`);
   supervisor.network.down();
   await expect.poll(() => desk.footprint()).toEqual(NO_FOOTPRINT);
-  await desk.person.inGuard('self.setTimeout = usualTimeout; 0');
+  await desk.person.inGuard('self.setTimeout = usual.setTimeout; Date.now = usual.now; 0');
   supervisor.network.up();
 
   expect((await agent.try('snapshot')).text).toMatch(/no_tab: Tab 1 .* while the link was down/);
