@@ -248,8 +248,11 @@ function toolNamed(name: string): RawTool {
   return checked<RawTool>(name, tool, { schema: 'object', handle: 'function' });
 }
 
+/** Only reads are redirected. What a tool changes, such as the list of open dialogs, changes in the base. */
 function derive(base: object, overrides: object): object {
-  return Object.assign(Object.create(base), overrides);
+  return new Proxy(base, {
+    get: (_, member, derived) => Reflect.get(Object.hasOwn(overrides, member) ? overrides : base, member, derived),
+  });
 }
 
 interface Recorders {

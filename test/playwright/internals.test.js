@@ -82,6 +82,15 @@ describe('each private part does what the bridge expects', () => {
     expect(tab.modals()).toEqual([]);
   });
 
+  test('a tool that answers a dialog clears it from the tab itself', async () => {
+    const { browser, page, run, caughtUp } = await openTab();
+    browser.emit('Page.javascriptDialogOpening', { type: 'confirm', message: 'Sure?' });
+    await caughtUp();
+    expect((await run('handle_dialog', { accept: true })).errors).toEqual([]);
+    expect(browser.commands.map(({ method }) => method)).toContain('Page.handleJavaScriptDialog');
+    expect(new McpTab(page).modals()).toEqual([]);
+  });
+
   test("the tools look elements up, and act, through the tab's hooks", async () => {
     const { page, run } = await openTab();
     const tab = new McpTab(page);
