@@ -9,6 +9,8 @@ import { Tap } from './tap.ts';
 import { Transcript } from './transcript.ts';
 
 const POLL_MS = { socket: 10, screen: 50 };
+/** A command that has been silent for long is asked less often, since each question costs the browser a round trip. */
+const SLOWEST_POLL_MS = 200;
 /** How long a command has to heed Ctrl-C, and then Ctrl-\. */
 const INTERRUPT_MS = 1200;
 
@@ -34,10 +36,12 @@ export async function runCommand(page: PageView, run: Run): Promise<Ending> {
     const transcript = new Transcript(line, reader.source === 'screen');
     const follow = async (ms: number, onOutput: (text: string) => void, signal?: AbortSignal) => {
       const deadline = Date.now() + ms;
+      let printedAt = Date.now();
       while (transcript.exitCode === undefined && Date.now() < deadline && !signal?.aborted) {
         const printed = await reader.read();
         onOutput(transcript.add(printed));
-        if (!printed) await sleep(POLL_MS[reader.source]);
+        if (printed) printedAt = Date.now();
+        else await sleep(Math.min(POLL_MS[reader.source] + (Date.now() - printedAt) / 10, SLOWEST_POLL_MS));
       }
       return transcript.exitCode;
     };
