@@ -7,6 +7,11 @@ export const EVERY_FILE = {
   expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 100 } },
 };
 
+/** They replace modules or timers, so each needs a process of its own. The others share one, and its loaded modules. */
+const MOCKING = ['browsers/applescript', 'browsers/token', 'cdp/endpoint', 'debugger/noise', 'sessions/lost-link'].map(
+  (name) => `test/${name}.test.js`,
+);
+
 export default defineConfig({
   test: {
     globalSetup: ['test/support/before-the-run.js', 'test/support/build.js'],
@@ -15,7 +20,16 @@ export default defineConfig({
     // They start in the order of their names, so the short files fill the end of the run.
     projects: [
       { test: { ...EVERY_FILE, name: 'browser', include: ['test/e2e/**/*.test.js'], isolate: false } },
-      { test: { ...EVERY_FILE, name: 'no browser', include: ['test/**/*.test.js'], exclude: ['test/e2e/**'] } },
+      {
+        test: {
+          ...EVERY_FILE,
+          name: 'no browser',
+          include: ['test/**/*.test.js'],
+          exclude: ['test/e2e/**', ...MOCKING],
+          isolate: false,
+        },
+      },
+      { test: { ...EVERY_FILE, name: 'with mocks', include: MOCKING } },
     ],
   },
 });

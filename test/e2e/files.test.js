@@ -9,6 +9,8 @@ import { useCallers } from '../support/granted-callers.js';
 import { until } from '../support/wait.js';
 
 const MIB = 1024 * 1024;
+/** Beside other test files, sending it by content can take longer than a client's usual minute. */
+const UPLOAD_MS = 120_000;
 const BIG = randomBytes(100 * MIB);
 const hashOf = (bytes) => createHash('sha256').update(bytes).digest('hex');
 const attachment = (name, body) => (_request, response) => {
@@ -242,12 +244,14 @@ test("with the extension's file access on, several files are chosen or dropped",
   await agent.call('wait_for', { text: hashOf('one') });
 });
 
-test('with it off they are too, and 100 MiB cost under 64 MB of memory', async () => {
+test('with it off they are too, and 100 MiB cost under 64 MB of memory', { timeout: 2 * UPLOAD_MS }, async () => {
   await turnFileAccessOff();
   await desk.home.bridge(['files', 'put', 'up.bin'], { input: BIG });
   const agent = await agentAt('/form', desk.agent());
   await chooseAndDrop(agent, { fileAccess: false });
-  expect(await extraMemory(agent.pid, () => agent.call('file_upload', { paths: ['up.bin'] }))).toBeLessThan(64);
+  const upload = async () =>
+    expect((await agent.try('file_upload', { paths: ['up.bin'] }, { timeout: UPLOAD_MS })).isError).toBeFalsy();
+  expect(await extraMemory(agent.pid, upload)).toBeLessThan(64);
   await expect.poll(() => agent.call('snapshot')).toContain(hashOf(BIG));
 });
 

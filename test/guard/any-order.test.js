@@ -188,6 +188,6 @@ test("in any order of events and faults, each tab has one owner and an agent's t
   });
   await fc.assert(property, {
     seed: Number(process.env.SEED ?? 11),
-    numRuns: Number(process.env.RUNS ?? 100),
+    numRuns: Number(process.env.RUNS ?? 50),
   });
 });

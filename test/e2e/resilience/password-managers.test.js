@@ -29,7 +29,7 @@ let opened = 0;
 async function openForm({ habits = '', tab: whose = 'own', path = '/login' }) {
   const mark = `form-${++opened}-`;
   const url = desk.site.url(`${path}?habits=${habits}&${mark}`);
-  const agent = await desk.agent(['--close-tabs']);
+  const agent = await desk.sharedAgent();
   if (whose === 'own') return { agent, page: await agent.call('navigate', { url }) };
   const tab = await desk.person.open(url, { background: whose === 'background' });
   await agent.select(mark);
