@@ -4,6 +4,8 @@ export const EVERY_FILE = {
   setupFiles: 'test/support/before-each-file.js',
   testTimeout: 90_000,
   hookTimeout: 90_000,
+  // Otherwise esbuild keeps a process for later builds, which is ended with the test file that started it.
+  env: { ESBUILD_WORKER_THREADS: '0' },
   expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 100 } },
 };
 
