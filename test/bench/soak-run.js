@@ -58,11 +58,10 @@ export async function runSoak({ calls, sessions, faults, seed }, onProgress = ()
     ]);
     // A session that has lost its link takes its tabs back, and so can close them.
     for (const agent of agents) while (!(await agent.call('tabs', { action: 'list' })) && !ledger.problems.length);
+    ledger.stage = 'as the sessions ended';
     await desk.closeAgents();
 
-    const { clicks, reports, problems, ...counts } = ledger;
-    const reached = desk.site.requestsTo('hidden').length;
-    if (reached) problems.push(`the hidden server got ${reached} requests`);
+    const { clicks, reports, problems, stage: _stage, ...counts } = ledger;
     problems.push(...strayActions(ledger), ...(await leftovers(desk)));
     const [early, late] = [memory.slice(SAMPLES / 4, SAMPLES / 2), memory.slice(-SAMPLES / 4)].map(mean);
     const megabytes = { early, late, isFlat: late <= early * GROWTH };
@@ -74,9 +73,12 @@ export async function runSoak({ calls, sessions, faults, seed }, onProgress = ()
   }
 }
 
-async function startSoakDesk({ reports }) {
+async function startSoakDesk(ledger) {
+  const { reports, problems } = ledger;
+  const reached = ({ headers }) =>
+    String(problems.push(`${headers.referer} reached the hidden server ${ledger.stage}`));
   const report = (_request, _response, url) => String(reports.push(Object.fromEntries(url.searchParams)));
-  const options = withPasswordManager({ routes: { '/pad': PAD, '/report': report } });
+  const options = withPasswordManager({ routes: { '/pad': PAD, '/report': report, '/hidden': reached } });
   const prepare = (desk) => {
     options.prepare(desk);
     turnOnDeveloperMode(desk.home);
@@ -137,9 +139,11 @@ class Striker {
   /** Each kind once, then by weight. */
   async strike(index) {
     const [, name, fault] = this.kinds[index] ?? this.random.weighted(this.kinds.map((kind) => [kind[0], kind]));
+    this.ledger.stage = `during the fault ${name}`;
     this.ledger.faults[name] = (this.ledger.faults[name] ?? 0) + 1;
     const stuck = sleep(STUCK_MS, undefined, { ref: false }).then(() => Promise.reject(new Error('it never ended')));
     await Promise.race([fault(), stuck]).catch(({ message }) => this.ledger.problems.push(`fault ${name}: ${message}`));
+    this.ledger.stage = `after the fault ${name}`;
     this.struck++;
   }
 
