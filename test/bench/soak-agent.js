@@ -12,7 +12,7 @@ export const PAD = `<button onclick="report('click')">Press</button>
   <input aria-label="Note" oninput="report('text', value)"><input aria-label="Login" autocomplete="on">
   <script>const report = (kind, value = '') =>
     navigator.sendBeacon('/report?' + new URLSearchParams({ page: location.search.slice(1), kind, value }));
-    const ask = () => fetch('//hidden.localhost:' + location.port + '/hidden', { mode: 'no-cors' }).catch(() => 0);
+    const ask = () => fetch('//hidden.localhost:' + location.port + '/hidden?at=' + Date.now(), { mode: 'no-cors' }).catch(() => 0);
     if (location.search !== '?person') setInterval(ask, 1000)</script>`;
 
 /** One session of the soak. It works on pages that are named after it, and notes in `ledger` what it meant to do. */

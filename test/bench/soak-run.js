@@ -23,7 +23,16 @@ const GROWTH = 1.15;
 
 /** Sessions work in one profile while faults strike. The seed fixes the faults and each session's choices, not their timing. */
 export async function runSoak({ calls, sessions, faults, seed }, onProgress = () => undefined) {
-  const ledger = { calls: 0, slowestMs: 0, errors: {}, faults: {}, problems: [], clicks: new Map(), reports: [] };
+  const ledger = {
+    calls: 0,
+    requestsDuringReloads: 0,
+    slowestMs: 0,
+    errors: {},
+    faults: {},
+    problems: [],
+    clicks: new Map(),
+    reports: [],
+  };
   const desk = await startSoakDesk(ledger);
   const remote = await startRemote(desk);
   try {
@@ -61,7 +70,7 @@ export async function runSoak({ calls, sessions, faults, seed }, onProgress = ()
     ledger.stage = 'as the sessions ended';
     await desk.closeAgents();
 
-    const { clicks, reports, problems, stage: _stage, ...counts } = ledger;
+    const { clicks, reports, problems, stage: _stage, reloadedAt: _reloadedAt, ...counts } = ledger;
     problems.push(...strayActions(ledger), ...(await leftovers(desk)));
     const [early, late] = [memory.slice(SAMPLES / 4, SAMPLES / 2), memory.slice(-SAMPLES / 4)].map(mean);
     const megabytes = { early, late, isFlat: late <= early * GROWTH };
@@ -75,8 +84,13 @@ export async function runSoak({ calls, sessions, faults, seed }, onProgress = ()
 
 async function startSoakDesk(ledger) {
   const { reports, problems } = ledger;
-  const reached = ({ headers }) =>
-    String(problems.push(`${headers.referer} reached the hidden server ${ledger.stage}`));
+  const reached = (_request, _response, url) => {
+    // The browser applies no rules of an extension that is unloaded. SECURITY.md has this limit.
+    const isDuringReload = Number(url.searchParams.get('at')) <= ledger.reloadedAt;
+    if (isDuringReload) ledger.requestsDuringReloads++;
+    else problems.push(`a page reached the hidden server ${ledger.stage}`);
+    return '';
+  };
   const report = (_request, _response, url) => String(reports.push(Object.fromEntries(url.searchParams)));
   const options = withPasswordManager({ routes: { '/pad': PAD, '/report': report, '/hidden': reached } });
   const prepare = (desk) => {
@@ -129,7 +143,7 @@ class Striker {
       [8, 'console flood', inTab((tab) => desk.person.evaluate(tab, FLOOD))],
       [10, 'hang', inTab((tab) => faults.hang(tab, 15_000))],
       [12, 'tab closed', inTab((tab) => desk.person.closeTab(tab))],
-      [3, 'extension reloaded', faults.reloadExtension],
+      [3, 'extension reloaded', () => this.reloadExtension(faults)],
       [14, 'freeze', inTab(faults.freeze)],
       [14, 'pause', inTab((tab) => faults.hang(tab, 1000))],
       [1, 'browser restarted', () => this.restartBrowser()],
@@ -158,6 +172,13 @@ class Striker {
       },
       FAULT_MS,
     );
+  }
+
+  async reloadExtension(faults) {
+    this.ledger.reloadedAt = Infinity;
+    await faults.reloadExtension().finally(() => {
+      this.ledger.reloadedAt = Date.now();
+    });
   }
 
   restartBrowser() {

@@ -294,8 +294,8 @@ describe('a session whose link drops', () => {
   });
 });
 
-test('a reload for an upgrade waits for sessions with a link, and not for those that wait after a restart', async () => {
-  const tabId = await (await connect(browser)).open();
+test('a reload for an upgrade waits until every session has ended, also one that waits after a restart', async () => {
+  await (await connect(browser)).open();
   const askForReload = async () => {
     const link = await connect(browser, { id: 'b2' });
     await link.ask('session.end');
@@ -305,6 +305,9 @@ test('a reload for an upgrade waits for sessions with a link, and not for those 
   };
   expect(await askForReload()).toBe(4000);
   browser.stopWorker();
-  expect(await askForReload()).toBeUndefined();
-  expect(await (await connect(browser)).tabs()).toEqual({ [tabId]: 'own' });
+  expect(await askForReload()).toBe(4000);
+  await (await connect(browser)).ask('session.end');
+  const { worker } = browser;
+  await askForReload();
+  expect(browser.worker).not.toBe(worker);
 });

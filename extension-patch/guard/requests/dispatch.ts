@@ -11,7 +11,6 @@ import { refuseWhilePaused } from '../sessions/pause.ts';
 import { type Session, sessionWithId } from '../sessions/session.ts';
 import { onLinkClosed, setPolicy, startSession } from '../sessions/start.ts';
 import { commit, ledger } from '../tabs/commit.ts';
-import { isWaitingAfterRestart } from '../tabs/ledger.ts';
 import { noSuchTab } from '../tabs/scope.ts';
 import { CONTROL_HANDLERS } from './control.ts';
 import { finishDownload, listDownloads } from './downloads.ts';
@@ -70,10 +69,12 @@ async function handle(peer: Peer, method: string, rawParams: unknown): Promise<u
   return handler(session, params.data);
 }
 
-/** A reload would cut every link. The bridge tells the two outcomes apart by the close code. */
+/**
+ * A reload cuts every link, and no rule holds for the moment in which the extension is unloaded. The bridge tells the
+ * two outcomes apart by the close code.
+ */
 async function reloadIfIdle(peer: Peer): Promise<void> {
   await peer.closeConnectTab();
-  const isIdle = [...ledger().sessions.values()].every(isWaitingAfterRestart) && !hasOtherClients();
-  if (isIdle) chrome.runtime.reload();
-  else peer.socket.close(4000, 'sessions are running');
+  if (ledger().sessions.size || hasOtherClients()) peer.socket.close(4000, 'sessions are running');
+  else chrome.runtime.reload();
 }

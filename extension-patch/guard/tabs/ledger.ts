@@ -180,7 +180,7 @@ export function isHandingOver({ handover }: SessionRecord): boolean {
   return handover?.stage === 'asking' && handover.prompt.tabId !== null;
 }
 
-/** Such a session may have no process any more, so it holds up neither a new session nor an upgrade. */
+/** Such a session may have no process any more, so it does not count against the limit on sessions. */
 export function isWaitingAfterRestart({ state }: SessionRecord): boolean {
   return state.name === 'waiting' && state.after === 'restart';
 }
