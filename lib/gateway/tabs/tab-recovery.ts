@@ -5,6 +5,7 @@ import type { Link } from '../../link/link.ts';
 import type { PageView } from '../../playwright/page-view.ts';
 import type { Pages } from '../../playwright/pages.ts';
 import { BridgeError, hasCode } from '../../protocol/errors.ts';
+import { isDetachment } from '../../protocol/refusals.ts';
 import type { Dropped } from '../../protocol/requests/tabs.ts';
 import type { Notices } from '../notices.ts';
 import type { ToolOptions } from '../options.ts';
@@ -82,7 +83,7 @@ export class TabRecovery {
       if (await this.canNavigate(tabId, signal)) return true;
     } catch (error) {
       if (hasCode(error, 'no_tab')) return false;
-      if (!hasCode(error, ...BROKEN)) throw error;
+      if (!hasCode(error, ...BROKEN) && !isDetachment(error)) throw error;
     }
     const { reset } = await this.link.request('tabs.reset', { tabId }, { signal });
     if (reset) this.pages.browser.forget(tabId);
