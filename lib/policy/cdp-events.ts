@@ -16,6 +16,9 @@ const TEARDOWN_EVENTS = new Set([
 const FORWARDED = /^(?:Page|Runtime|Network|Log|Fetch|Input|Inspector|DOM)\.|^Target\.attachedToTarget$/;
 const PRIVILEGED_ORIGIN = /^(?:[\w-]*extension|chrome|chrome-untrusted|devtools|edge|file):/;
 
+/** The isolated world of the guard's own script in a page, which is no more a session's than a content script's is. */
+export const GUARD_WORLD = 'browser-bridge';
+
 /** Decides which of one tab's debugger events a session sees, and notices when the tab shows a hidden origin. */
 export class EventFilter {
   /** From the moment that hidden content is seen until the tab shows another page, nothing of it passes. */
@@ -71,7 +74,7 @@ export class EventFilter {
 
   /** Only its context shows whose an about:blank document is. One that is not the page's is a content script's. */
   private admitContext(
-    { id, origin, auxData }: Protocol.Runtime.ExecutionContextDescription,
+    { id, name, origin, auxData }: Protocol.Runtime.ExecutionContextDescription,
     sessionId: string | undefined,
     origins: OriginMatcher,
   ): boolean {
@@ -79,7 +82,7 @@ export class EventFilter {
     if (origins.hides(origin) || (isPrivileged && auxData?.isDefault)) {
       this.noteHidden(auxData?.frameId === this.mainFrameId ? 'page' : 'frame');
     }
-    const isShown = !this.showsHidden && !isPrivileged;
+    const isShown = !this.showsHidden && !isPrivileged && name !== GUARD_WORLD;
     this.shown.noteContext(sessionId, id, isShown);
     return isShown;
   }

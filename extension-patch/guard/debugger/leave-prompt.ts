@@ -1,4 +1,5 @@
 import { noting } from '../../../lib/async/catching.ts';
+import { GUARD_WORLD } from '../../../lib/policy/cdp-events.ts';
 import { makeNonce } from '../../../lib/protocol/handshake.ts';
 import { command } from './commands.ts';
 
@@ -10,7 +11,7 @@ const SWITCH = makeNonce();
 /** A window's listeners run in the order that they came, so this one has to be there before the page's scripts. */
 export function prepareToSilence(tabId: number): void {
   const source = `(${listenFirst})(${JSON.stringify(SWITCH)})`;
-  const script = { source, worldName: 'browser-bridge', runImmediately: true };
+  const script = { source, worldName: GUARD_WORLD, runImmediately: true };
   command({ tabId }, 'Page.addScriptToEvaluateOnNewDocument', script).catch(noting('preparing to silence a page'));
 }
 

@@ -144,3 +144,17 @@ test('the guard obeys no link that lacks the token', async () => {
   impostor.close();
   expect(heard.map(({ type }) => type)).toEqual(['hello']);
 });
+
+test("the world of the guard's own script can be neither seen nor entered", async () => {
+  // Chromium runs that script in new documents only while this domain is on.
+  await send('Page.enable');
+  await send('Runtime.enable');
+  await send('Page.navigate', { url: page('twin') });
+  await loaded(OPEN);
+  const contexts = events.filter(({ method }) => method === 'Runtime.executionContextCreated');
+  expect(contexts.map(({ params }) => params.context.name).filter(Boolean)).toEqual([]);
+  const { id } = contexts.at(-1).params.context;
+  for (const contextId of [id + 1, id + 2, id + 3]) {
+    await expect(evaluate('1', { contextId })).rejects.toThrow(/Cannot find context/);
+  }
+});
