@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { noting } from '../async/catching.ts';
 import type { AttachedTab } from '../debugger/attached-tab.ts';
-import type { ServerRequest } from './internals.ts';
+import type { ServerRequest } from './internals/connection.ts';
 
 /** Playwright's requests to its own server that only look, and so can be made again. */
 const LOOKS = new Set(['ariaSnapshot', 'querySelector', 'resolveSelector', 'screenshot', 'title']);

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Locator } from 'playwright-core';
 import { MASK } from '../policy/masks.ts';
-import type { CodeWriter } from './internals.ts';
+import type { CodeWriter } from './internals/backend.ts';
 import type { FileOutput, SnapshotRequest } from './page-view.ts';
 
 interface FileTemplate {

@@ -1,7 +1,7 @@
 import { within } from '../async/waiting.ts';
 import { SECRET_PROBE } from '../policy/secret-fields.ts';
 import { BridgeError } from '../protocol/errors.ts';
-import type { McpTab } from './internals.ts';
+import type { McpTab } from './internals/tab.ts';
 import { ignoringPageFailure } from './page-failures.ts';
 import type { Element } from './page-view.ts';
 

@@ -1,6 +1,7 @@
 import type { ConsoleMessage, Page, Request } from 'playwright-core';
 import { Recent } from '../system/recent.ts';
-import { awaitedHeadersOf, type ConsoleCounts, onNewDocument, release } from './internals.ts';
+import { awaitedHeadersOf, onNewDocument, release } from './internals/connection.ts';
+import type { ConsoleCounts } from './internals/tab.ts';
 import type { PageOptions } from './options.ts';
 import type { PageState } from './page-view.ts';
 

@@ -7,16 +7,10 @@ import { MASK } from '../policy/masks/names.ts';
 import { SECRET_PROBE } from '../policy/secret-fields.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { pageScript, pageScriptCall } from '../system/page-scripts.ts';
-import {
-  callIsolated,
-  dropMainWorldSelectors,
-  type FrameState,
-  type McpTab,
-  type Params,
-  playwrightDiffers,
-  type World,
-  watchWorlds,
-} from './internals.ts';
+import type { Params } from './internals/bundle.ts';
+import { playwrightDiffers } from './internals/checked.ts';
+import type { McpTab } from './internals/tab.ts';
+import { callIsolated, dropMainWorldSelectors, type FrameState, type World, watchWorlds } from './internals/worlds.ts';
 import { ignoringPageFailure } from './page-failures.ts';
 import type { RefPrefixes } from './refs.ts';
 

@@ -1,7 +1,8 @@
 import type { Frame, Page, Request } from 'playwright-core';
 import { sleep } from '../async/waiting.ts';
 import { pageScriptCall } from '../system/page-scripts.ts';
-import { type McpTab, onNewDocument } from './internals.ts';
+import { onNewDocument } from './internals/connection.ts';
+import type { McpTab } from './internals/tab.ts';
 import { ignoringPageFailure } from './page-failures.ts';
 
 /**

@@ -2,7 +2,8 @@ import type { Page } from 'playwright-core';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { maskSecrets, maskUrls } from '../policy/masks.ts';
 import { BridgeError } from '../protocol/errors.ts';
-import type { Params, TabSources } from './internals.ts';
+import type { Params } from './internals/bundle.ts';
+import type { TabSources } from './internals/tab.ts';
 import { isOfLevel, type PageHistory } from './page-history.ts';
 
 /** In characters. A result that is longer is cut at its end, which is where a list has its newest entries. */

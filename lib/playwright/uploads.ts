@@ -4,7 +4,8 @@ import type { ElementHandle, FileChooser } from 'playwright-core';
 import { isKind, noting } from '../async/catching.ts';
 import { chunksOf } from '../files/chunks.ts';
 import { BridgeError } from '../protocol/errors.ts';
-import { type McpTab, mimeTypeOf } from './internals.ts';
+import { mimeTypeOf } from './internals/bundle.ts';
+import type { McpTab } from './internals/tab.ts';
 import type { Drop } from './page-view.ts';
 import { runIsolated } from './secret-fields.ts';
 

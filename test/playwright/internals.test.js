@@ -1,20 +1,15 @@
 /** What the bridge relies on in Playwright's private parts. Run this first after changing Playwright's version. */
 import { readdirSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { PLAYWRIGHT_TOOLS } from '../../lib/gateway/tools/playwright.ts';
 import { inCallScope } from '../../lib/playwright/call-scope.ts';
-import {
-  awaitedHeadersOf,
-  Backend,
-  callIsolated,
-  McpTab,
-  mimeTypeOf,
-  onNewDocument,
-  release,
-  watchWorlds,
-} from '../../lib/playwright/internals.ts';
+import { Backend } from '../../lib/playwright/internals/backend.ts';
+import { mimeTypeOf } from '../../lib/playwright/internals/bundle.ts';
+import { awaitedHeadersOf, onNewDocument, release } from '../../lib/playwright/internals/connection.ts';
+import { McpTab } from '../../lib/playwright/internals/tab.ts';
+import { callIsolated, watchWorlds } from '../../lib/playwright/internals/worlds.ts';
 import { playwrightSchema } from '../../lib/playwright/tool-schemas.ts';
 import { ROOT } from '../support/home.js';
 import { openBarePage, openTab, playwrightBundle, SITE } from './made-up-browser.js';
@@ -234,12 +229,13 @@ describe("the tools' arguments", () => {
   });
 });
 
-test("no other file names a private member of Playwright's, and none outside the adapter its types", () => {
+test("no other folder names a private member of Playwright's, and none outside the adapter its types", () => {
   const filesWith = (folder, pattern) =>
     readdirSync(join(ROOT, folder), { recursive: true }).filter(
       (file) => file.endsWith('.ts') && pattern.test(readFileSync(join(ROOT, folder, file), 'utf8')),
     );
-  expect(filesWith('lib/playwright', /\._[a-z]|playwright-core\/lib|as unknown as/)).toEqual(['internals.ts']);
+  const usingPrivateParts = filesWith('lib/playwright', /\._[a-z]|playwright-core\/lib|as unknown as/);
+  expect(new Set(usingPrivateParts.map(dirname))).toEqual(new Set(['internals']));
   const outside = filesWith('lib', /from 'playwright-core|playwright\/internals/).filter(
     (file) => !file.startsWith('playwright/'),
   );

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { createContext, runInContext } from 'node:vm';
 import { onTestFinished } from 'vitest';
-import { chromium, loadPlaywright } from '../../lib/playwright/internals.ts';
+import { chromium, loadPlaywright } from '../../lib/playwright/internals/bundle.ts';
 import { Pages } from '../../lib/playwright/pages.ts';
 import { RefPrefixes } from '../../lib/playwright/refs.ts';
 import { Transport } from '../../lib/playwright/transport.ts';

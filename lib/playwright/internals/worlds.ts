@@ -1,0 +1,219 @@
+/** The server's frames and their isolated worlds. */
+import type { ElementHandle, Frame, Page } from 'playwright-core';
+import { noting } from '../../async/catching.ts';
+import { checked, playwrightDiffers } from './checked.ts';
+import { serverObjectOf } from './connection.ts';
+
+/** The script context in which Playwright reads one document. The page neither shares nor sees its prototypes. */
+export interface World {
+  readonly isMainFrame: boolean;
+  /** False once its frame shows another document, or is gone. */
+  isCurrent(): boolean;
+  evaluate(expression: string): Promise<unknown>;
+}
+
+export interface WorldWatcher {
+  /** Hears of each world before Playwright evaluates anything in it. */
+  onWorld(world: World): void;
+  /** Runs ahead of the script with which Playwright finds and describes elements. If it throws, that never runs. */
+  prelude: string;
+  /** Playwright is about to use that script. */
+  onUse(): void;
+  /** The number in a document's refs: 3 for f3e1. */
+  takeRefPrefix(isMainFrame: boolean): number;
+  /** A world could not be watched. */
+  onFailure(error: unknown): void;
+}
+
+export interface FrameState {
+  url: string;
+  world: World | undefined;
+}
+
+interface ScriptHandle {
+  evaluate<T>(read: (script: { _frameSeq: unknown; _hitTargetInterceptor: unknown }) => T): Promise<T>;
+}
+
+interface ServerContext {
+  injectedScript(): Promise<ScriptHandle>;
+  rawEvaluateHandle(source: string): Promise<ScriptHandle>;
+  rawEvaluateJSON(source: string): Promise<unknown>;
+  evaluateExpression(source: string, options: { isFunction: true }, argument: unknown): Promise<unknown>;
+}
+
+interface ServerFrame {
+  seq: number;
+  url(): string;
+  parentFrame(): object | null;
+  utilityContext(): Promise<object>;
+  existingContext(world: string): object | null;
+  contextCreated(world: string, context: object): void;
+}
+
+interface FrameManager {
+  frames(): object[];
+  frameAttached(frameId: string, parentId: string | null): object;
+  _allocateFrameSeq(): number;
+}
+
+const ISOLATED = 'utility';
+const NO_REFS_YET = -1;
+
+/**
+ * Call it before anything reads the page. It follows the worlds that Playwright itself takes for its own, whatever
+ * it calls them in the browser. Gives a function that lists the page's frames as they are then.
+ */
+export function watchWorlds(page: Page, watcher: WorldWatcher): () => FrameState[] {
+  const { frameManager } = checked<{ frameManager: object }>('server Page', serverObjectOf(page), {
+    frameManager: 'object',
+  });
+  const manager = checked<FrameManager>('FrameManager', frameManager, {
+    frames: 'function',
+    frameAttached: 'function',
+    _allocateFrameSeq: 'function',
+  });
+  const worlds = new WeakMap<object, World>();
+  const watched = new WeakSet<object>();
+
+  const adopt = (frame: ServerFrame, context: object) => {
+    const own = asContext(context);
+    prepareInjection(frame, own, watcher);
+    const world: World = {
+      isMainFrame: !frame.parentFrame(),
+      isCurrent: () =>
+        !page.isClosed() && frame.existingContext(ISOLATED) === context && manager.frames().includes(frame),
+      evaluate: (expression) => own.rawEvaluateJSON(expression),
+    };
+    worlds.set(context, world);
+    watcher.onWorld(world);
+  };
+  const watch = (given: object) => {
+    if (watched.has(given)) return given;
+    watched.add(given);
+    const frame = asFrame(given);
+    const created = frame.contextCreated.bind(frame);
+    frame.seq = NO_REFS_YET;
+    frame.contextCreated = (kind, context) => {
+      created(kind, context);
+      try {
+        if (kind === ISOLATED) adopt(frame, context);
+      } catch (error) {
+        watcher.onFailure(error);
+      }
+    };
+    const present = frame.existingContext(ISOLATED);
+    if (present) adopt(frame, present);
+    // Whichever world Playwright itself comes to use must be one that was seen here.
+    frame
+      .utilityContext()
+      .then(
+        (context) =>
+          worlds.has(context) || watcher.onFailure(playwrightDiffers('its isolated worlds come another way')),
+        noting("waiting for a frame's world"),
+      );
+    return frame;
+  };
+
+  const attach = manager.frameAttached.bind(manager);
+  manager._allocateFrameSeq = () => NO_REFS_YET;
+  manager.frameAttached = (frameId, parentId) => watch(attach(frameId, parentId));
+  for (const frame of manager.frames()) watch(frame);
+  return () =>
+    manager
+      .frames()
+      .map(asFrame)
+      .map((frame) => {
+        const context = frame.existingContext(ISOLATED);
+        return { url: frame.url(), world: context ? worlds.get(context) : undefined };
+      });
+}
+
+/** A selector that names such an engine, as `_react` is, would run whole in the page's own world, which has no masks. */
+export function dropMainWorldSelectors(page: Page): void {
+  const { browserContext } = checked<{ browserContext: object }>('server Page', serverObjectOf(page), {
+    browserContext: 'object',
+  });
+  const context = checked<{ selectors(): object }>('server BrowserContext', browserContext, { selectors: 'function' });
+  type Selectors = Record<'_builtinEngines' | '_builtinEnginesInMainWorld', Set<string>>;
+  const selectors = checked<Selectors>('Selectors', context.selectors(), {
+    _builtinEngines: 'object',
+    _builtinEnginesInMainWorld: 'object',
+  });
+  for (const name of selectors._builtinEnginesInMainWorld) selectors._builtinEngines.delete(name);
+}
+
+/** Calls a function in the isolated world of a frame or of an element. An element is passed ahead of the arguments. */
+export async function callIsolated(
+  where: { frame: Frame } | { element: ElementHandle },
+  source: string,
+  args: unknown[],
+): Promise<unknown> {
+  const element = 'element' in where ? serverObjectOf(where.element) : undefined;
+  const frame =
+    'frame' in where
+      ? serverObjectOf(where.frame)
+      : checked<{ _frame: object }>('ElementHandle', element, { _frame: 'object' })._frame;
+  const context = asContext(await asFrame(frame).utilityContext());
+  return context.evaluateExpression(
+    `(args) => (${source})(...args)`,
+    { isFunction: true },
+    element ? [element, ...args] : args,
+  );
+}
+
+/** The script holds the document's refs. It is kept in its world, so that they outlive an attachment. */
+function prepareInjection(frame: ServerFrame, context: ServerContext, watcher: WorldWatcher): void {
+  const inject = context.injectedScript.bind(context);
+  const evaluate = context.rawEvaluateHandle.bind(context);
+  const injectOnce = async () => {
+    const { seq } = frame;
+    let hasPrelude = false;
+    frame.seq = watcher.takeRefPrefix(!frame.parentFrame());
+    context.rawEvaluateHandle = (source) => {
+      hasPrelude = true;
+      return evaluate(`${watcher.prelude}; globalThis[Symbol.for('injectedScript')] ??= ${source}`);
+    };
+    const injecting = inject();
+    context.rawEvaluateHandle = evaluate;
+    frame.seq = seq;
+    const handle = await injecting;
+    const prefix = await handle.evaluate((script) => {
+      // Left by a click that was interrupted, it would swallow the next one.
+      script._hitTargetInterceptor = undefined;
+      return script._frameSeq;
+    });
+    if (!hasPrelude || typeof prefix !== 'number') {
+      const error = playwrightDiffers('it puts its script into a page in another way');
+      watcher.onFailure(error);
+      throw error;
+    }
+    frame.seq = prefix;
+    return handle;
+  };
+  let injected: Promise<ScriptHandle> | undefined;
+  context.injectedScript = () => {
+    watcher.onUse();
+    injected ??= injectOnce();
+    return injected;
+  };
+}
+
+function asFrame(frame: object): ServerFrame {
+  return checked<ServerFrame>('server Frame', frame, {
+    seq: 'number',
+    url: 'function',
+    parentFrame: 'function',
+    utilityContext: 'function',
+    existingContext: 'function',
+    contextCreated: 'function',
+  });
+}
+
+function asContext(context: object): ServerContext {
+  return checked<ServerContext>('FrameExecutionContext', context, {
+    injectedScript: 'function',
+    rawEvaluateHandle: 'function',
+    rawEvaluateJSON: 'function',
+    evaluateExpression: 'function',
+  });
+}
