@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { maskSecrets } from '../policy/masks.ts';
 import { parseUrl } from '../policy/origins.ts';
+import type { Ending } from '../protocol/ending.ts';
 import { messageOf } from '../protocol/errors.ts';
 import { makePrivateFolder } from '../system/stored-data.ts';
 
@@ -22,6 +23,8 @@ export interface ActivityEntry {
   /** Of a URL, only the origin is kept. */
   site?: string | undefined;
   code?: string | undefined;
+  /** For a call that could change something. */
+  ending?: Ending | undefined;
   detail?: string | undefined;
   ms?: number | undefined;
 }

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { ignoring } from '../async/catching.ts';
 import { sleep } from '../async/waiting.ts';
 import type { Settings } from '../config/settings.ts';
+import { ENDINGS } from '../protocol/ending.ts';
 import { hasCode } from '../protocol/errors.ts';
 import { parseMessage } from '../protocol/wire.ts';
 import { activityFolder, EVENTS, fileNameFor, isDayFile, keptSince } from './log.ts';
@@ -24,6 +25,7 @@ const recordSchema = z.object({
   tool: text,
   site: text,
   code: text,
+  ending: z.enum(ENDINGS).optional(),
   detail: text,
   ms: z.number().optional(),
 });

@@ -7,6 +7,7 @@ import type { Dropped, TargetInfo } from '../protocol/requests/tabs.ts';
 import { describeDropped } from './dropped.ts';
 import { contextGone, tagObjectIds, untagObjectIds } from './object-ids.ts';
 import { PageHealth } from './page-health.ts';
+import { SentInput } from './sent-input.ts';
 import { TARGET_GONE, TabTarget } from './tab-target.ts';
 
 /** A command may wait for a slow page, or for a dialog. The call that sent it has a deadline of its own. */
@@ -37,6 +38,7 @@ export class AttachedTab {
   /** How often the debugger has been put back. */
   recoveries = 0;
   readonly health: PageHealth;
+  readonly sent = new SentInput();
   private readonly failing = new AbortController();
   /** Aborted, with the cause, when the page crashes or the browser will not have it debugged. */
   readonly failed = this.failing.signal;
@@ -90,6 +92,7 @@ export class AttachedTab {
   async send(sessionId: string | undefined, method: string, params: CdpFields): Promise<CdpFields> {
     const first = this.recoveries;
     if (method.startsWith('Input.')) this.health.noteInput();
+    this.sent.noteCommand(method, params);
     for (let attempt = 1; ; attempt++) {
       if (this.isDetached) await this.ready();
       const { recoveries } = this;
@@ -98,6 +101,7 @@ export class AttachedTab {
       try {
         const sent = target.setUp.translate(method, untagObjectIds(params, recoveries));
         const result = await this.request(target, method, sent);
+        this.sent.noteDone(method, params);
         return tagObjectIds(target.noteCommand(method, params, result), recoveries);
       } catch (error) {
         if (!isDetachment(error)) throw error;

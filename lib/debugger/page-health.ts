@@ -12,6 +12,8 @@ const SHOWN_IN_BROWSER = /^(?:https?|about|data|blob|javascript|file|filesystem|
 export class PageHealth {
   /** The page has set off for another document, which has not arrived. */
   isLoading = false;
+  /** How many new documents the tab has shown. */
+  documents = 0;
   /** It has followed a link such as `zoommtg:`. The browser then asks the person, and ignores input meanwhile. */
   calledProgram = false;
   /** This document has sent so many events that the guard took the debugger off it. */
@@ -32,7 +34,10 @@ export class PageHealth {
     if (method === 'Page.frameRequestedNavigation' || method === 'Page.frameStartedNavigating') {
       this.calledProgram ||= params.url !== '' && !SHOWN_IN_BROWSER.test(params.url);
     }
-    if (method === 'Page.frameNavigated' && params.frame.id === this.mainFrameId) this.hasOverflowed = false;
+    if (method === 'Page.frameNavigated' && params.frame.id === this.mainFrameId) {
+      this.hasOverflowed = false;
+      this.documents++;
+    }
     if (method === 'Page.frameStartedNavigating') this.noteLoading(params.frameId, true);
     else if (method === 'Page.frameNavigated') this.noteLoading(params.frame.id, false);
     else if (method === 'Page.frameStoppedLoading' || method === 'Page.navigatedWithinDocument') {

@@ -1,7 +1,8 @@
 import type { PageWork } from '../organize/action.ts';
+import { click } from '../playwright/actions/click.ts';
 import type { Outcome, Section } from './outcome.ts';
-import { inPage, requireNoModal } from './tabs/own-page-work.ts';
-import { navigate, runPlaywrightTool, type TabWork } from './tabs/page-work.ts';
+import { navigate, runAction } from './tabs/page-tools.ts';
+import { inPage, requireNoModal, type TabWork } from './tabs/page-work.ts';
 import type { ToolCall } from './tool.ts';
 
 const WORTH_TELLING: Section[] = ['Error', 'Modal state', 'Events'];
@@ -21,7 +22,7 @@ export class ActionPages {
     const { call } = this;
     return {
       navigate: (url) => this.run(tabId, () => navigate(url, call)),
-      click: (target) => this.run(tabId, () => runPlaywrightTool('browser_click', { target }, call)),
+      click: (target) => this.run(tabId, () => runAction(click, { target }, call)),
       evaluate: (expression) => this.valueOf(tabId, async ({ view }) => asJson(await view.evaluate(expression))),
       send: (method, params) =>
         this.valueOf(tabId, ({ connection }) => connection.guard.link.request('cdp.send', { tabId, method, params })),
@@ -43,8 +44,8 @@ export class ActionPages {
   private async run(tabId: number, work: () => Promise<Outcome>): Promise<void> {
     const { context, signal } = this.call;
     await (await context.connect(signal)).selectTab(tabId, signal);
-    const { parts, error, url } = await work();
-    this.outcome = { parts: parts.filter(({ section }) => WORTH_TELLING.includes(section)), error, url };
+    const { parts, error, ending, url } = await work();
+    this.outcome = { parts: parts.filter(({ section }) => WORTH_TELLING.includes(section)), error, ending, url };
     if (error) throw error;
   }
 }

@@ -1,4 +1,5 @@
 import type { FileOutput } from '../playwright/page-view.ts';
+import type { Ending } from '../protocol/ending.ts';
 import type { BridgeError } from '../protocol/errors.ts';
 
 /** Playwright MCP's result sections, in its order. */
@@ -34,6 +35,8 @@ export interface Outcome {
   parts: Part[];
   /** The call failed. Parts in the Error section add detail. */
   error?: BridgeError | undefined;
+  /** A tool gives this where it knows better than the call's progress. The pipeline sets it for every call that acts. */
+  ending?: Ending | undefined;
   images?: { data: Buffer; type: string }[];
   /** To be saved in the file area. */
   files?: FileOutput[];
@@ -43,6 +46,11 @@ export interface Outcome {
   json?: unknown;
   /** The page that the call ended on, for the log. */
   url?: string | undefined;
+}
+
+/** `quoted` is what the page or Playwright said of it. */
+export function failed(error: BridgeError, quoted: string, ending?: Ending): Outcome {
+  return { parts: [fromPage(quoted, 'Error')], error, ending };
 }
 
 export function fromBridge(text: string, section: Section = 'Result'): Part {

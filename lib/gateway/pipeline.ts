@@ -1,12 +1,14 @@
 import { within } from '../async/waiting.ts';
 import { requirePermission } from '../policy/access.ts';
+import type { Ending } from '../protocol/ending.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { checkCall, whilePermitted } from './check.ts';
-import type { Outcome } from './outcome.ts';
+import { fromBridge, type Outcome, type Part } from './outcome.ts';
 import { approveCall } from './person/approval.ts';
 import { refuseDuringHandover } from './person/handover.ts';
+import { Progress } from './progress.ts';
 import { fitInMessage, mask, saveFiles } from './result.ts';
-import type { Args, Tool, ToolCall } from './tool.ts';
+import { type Args, effectOf, type Tool, type ToolCall, unknownArguments } from './tool.ts';
 import type { ToolContext } from './tool-context.ts';
 import { findTool } from './tool-table.ts';
 
@@ -21,11 +23,13 @@ export function callTool(context: ToolContext, name: string, args: Args, signal:
 }
 
 /** Every stage of a call, in order. What each does is decided by the tool's declaration. */
-async function runStages(name: string, given: Args, call: ToolCall): Promise<Outcome> {
-  const { session, context } = call;
+async function runStages(name: string, given: Args, outer: Omit<ToolCall, 'progress'>): Promise<Outcome> {
+  const call = { ...outer, progress: new Progress() };
+  const { session, context, progress } = call;
   const startedAt = performance.now();
   let tool: Tool | undefined;
   let outcome: Outcome;
+  let ending: Ending | undefined;
   try {
     // 1. Find the tool, and check the call against the grant.
     session.stopped.throwIfAborted();
@@ -37,12 +41,14 @@ async function runStages(name: string, given: Args, call: ToolCall): Promise<Out
     outcome = await unlessHeld(found, call, async (held) => {
       await approveCall(found, args, held);
       if (runsScript(found, args)) session.noteScript();
+      progress.begin();
       return runInTime(found, args, held);
     });
+    ending = outcome.ending ?? progress.endingOf(outcome.error);
 
     // 3. Wait for the downloads that it began.
     const unfinished = (await context.connection?.downloads.waitForNew(call.signal)) ?? [];
-    outcome = { ...outcome, parts: [...outcome.parts, ...unfinished] };
+    outcome = { ...outcome, parts: [...outcome.parts, ...ignored(found, args), ...unfinished] };
 
     // 4. Mask what it has to say, save its files, and fit the rest in a message.
     if (outcome.files?.length) requirePermission(session.access.current(), 'files', 'Saving that result');
@@ -53,9 +59,11 @@ async function runStages(name: string, given: Args, call: ToolCall): Promise<Out
     outcome = { parts: [], error: toBridgeError(error) };
   }
 
-  // 5. Log how it ended.
+  // 5. Say and log how it ended. What goes wrong after the tool has run does not undo what it did.
+  const acts = tool && effectOf(tool, given) === 'changes';
+  outcome = { ...outcome, ending: acts ? (ending ?? progress.endingOf(outcome.error)) : undefined };
   const ms = Math.round(performance.now() - startedAt);
-  session.recordCall({ tool: tool?.name, site: outcome.url, ms }, outcome.error);
+  session.recordCall({ tool: tool?.name, site: outcome.url, ending: outcome.ending, ms }, outcome.error);
   return outcome;
 }
 
@@ -64,6 +72,13 @@ function unlessHeld(tool: Tool, call: ToolCall, work: (call: ToolCall) => Promis
   if (!tool.runsDuring?.includes('handover')) refuseDuringHandover(call.context);
   if (tool.runsDuring?.includes('pause')) return work(call);
   return call.session.during(call.signal, (signal) => work({ ...call, signal }));
+}
+
+function ignored(tool: Tool, args: Args): Part[] {
+  const names = unknownArguments(tool, args).map((key) => JSON.stringify(key.slice(0, 50)));
+  return names.length
+    ? [fromBridge(`- Ignored, because ${tool.name} has no such argument: ${names.join(', ')}`, 'Events')]
+    : [];
 }
 
 function runsScript({ needs, urls }: Tool, args: Args): boolean {
@@ -77,7 +92,7 @@ function runInTime(tool: Tool, args: Args, call: ToolCall): Promise<Outcome> {
   const onTimeout = () =>
     new BridgeError(
       'timed_out',
-      `${tool.name} did not finish in ${Math.round(ms / 1000)} s. It may have acted.`,
+      `${tool.name} did not finish in ${Math.round(ms / 1000)} s.`,
       'Look at the page before you repeat it.',
     );
   return whilePermitted(tool, call.session.access, call.signal, (permitted) =>

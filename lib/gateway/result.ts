@@ -4,6 +4,7 @@ import type { FileArea } from '../files/area.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { maskSecrets, maskUrls } from '../policy/masks.ts';
 import { wrapUntrusted } from '../policy/untrusted.ts';
+import type { Ending } from '../protocol/ending.ts';
 import type { BridgeError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { ToolOptions } from './options.ts';
@@ -12,6 +13,15 @@ import type { ToolRules } from './tool.ts';
 
 /** Where a tool's listing names its file arguments, and a result the files that it saved. */
 export const FILES_META = 'browser-bridge/files';
+
+/** Where an error says, for a program, whether the call acted. */
+const ENDING_META = 'browser-bridge/ending';
+
+export const VERDICTS: Record<Ending, string> = {
+  done: 'Done all the same: do not repeat it.',
+  not_done: 'Not done.',
+  maybe_done: 'May have been done: check before you repeat it.',
+};
 
 /** In characters. Even when JSON escapes every one, a few such parts fit in a message. */
 const PART_LENGTH = 400_000;
@@ -59,11 +69,12 @@ export function fitInMessage(outcome: Outcome): Outcome {
 }
 
 export function render(
-  { parts, error, images = [], saved = [] }: Outcome,
+  { parts, error, ending, images = [], saved = [] }: Outcome,
   showImages: ToolOptions['images'],
 ): CallToolResult {
   const links = saved.map(({ title, name }) => fromBridge(`- [${title}](${name})`));
-  const all = [...(error ? partsOf(error) : []), ...parts, ...links];
+  const verdict = error && ending ? [fromBridge(VERDICTS[ending], 'Error')] : [];
+  const all = [...(error ? partsOf(error) : []), ...verdict, ...parts, ...links];
   const text = SECTIONS.flatMap((section) => {
     const texts = all.filter((part) => part.section === section && part.text).map(renderPart);
     return texts.length ? [`### ${section}`, ...texts] : [];
@@ -74,12 +85,16 @@ export function render(
     data: data.toString('base64'),
     mimeType: `image/${type}`,
   }));
+  const meta = {
+    ...(saved.length > 0 && { [FILES_META]: saved.map(({ name, size }) => ({ name, size })) }),
+    ...(error && ending && { [ENDING_META]: ending }),
+  };
   const imagesOnly = showImages === 'only' && pictures.length > 0 && !error;
   return {
     // A lone surrogate is not valid UTF-8, and some clients refuse the whole message for it.
     content: imagesOnly ? pictures : [{ type: 'text', text: text.replace(/\p{Surrogate}/gu, '\ufffd') }, ...pictures],
     ...(error && { isError: true }),
-    ...(saved.length > 0 && { _meta: { [FILES_META]: saved.map(({ name, size }) => ({ name, size })) } }),
+    ...(Object.keys(meta).length > 0 && { _meta: meta }),
   };
 }
 

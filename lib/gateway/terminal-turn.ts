@@ -2,7 +2,7 @@ import { noting } from '../async/catching.ts';
 import type { PageView } from '../playwright/page-view.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
 import type { Connection } from './tabs/connection.ts';
-import { requireNoModal } from './tabs/own-page-work.ts';
+import { requireNoModal } from './tabs/page-work.ts';
 
 export interface Turn {
   tabId: number;

@@ -7,10 +7,12 @@ import type { Tool } from './tool.ts';
 import { batchTool } from './tools/batch.ts';
 import { fetchTool } from './tools/fetch.ts';
 import { filesTool } from './tools/files.ts';
+import { KEYBOARD_TOOLS } from './tools/keyboard.ts';
 import { needsHumanTool } from './tools/needs-human.ts';
 import { notesTool } from './tools/notes.ts';
 import { ORGANIZE_TOOLS } from './tools/organize.ts';
 import { PLAYWRIGHT_TOOLS } from './tools/playwright.ts';
+import { POINTER_TOOLS } from './tools/pointer.ts';
 import { profilesTool } from './tools/profiles.ts';
 import { readTool } from './tools/read.ts';
 import { statusTool } from './tools/status.ts';
@@ -20,6 +22,8 @@ import { dropTool, fileUploadTool } from './tools/uploads.ts';
 
 /** Every tool. One that is not here does not exist, whatever Playwright or a page offers. */
 export const TOOLS: readonly Tool[] = [
+  ...POINTER_TOOLS,
+  ...KEYBOARD_TOOLS,
   ...PLAYWRIGHT_TOOLS,
   tabsTool,
   closeTool,

@@ -5,6 +5,7 @@ import type { Approval } from '../sessions/person.ts';
 import type { Session } from '../sessions/session.ts';
 import type { Capability, ToolOptions } from './options.ts';
 import type { Outcome } from './outcome.ts';
+import type { Progress } from './progress.ts';
 import type { ToolContext } from './tool-context.ts';
 
 export type Args = Record<string, unknown>;
@@ -42,12 +43,13 @@ export interface ToolCall {
   context: ToolContext;
   /** Aborted on cancellation, at the call's deadline, and when the session stops. */
   signal: AbortSignal;
+  progress: Progress;
   /** What follows an action. A snapshot that nobody would read must not become the base of the next difference. */
   snapshots: ToolOptions['snapshots'];
   /** For a tool that calls others. Each step goes through the whole pipeline. */
   steps: {
     find(name: string): Tool;
-    run(name: string, args: Args, call: ToolCall): Promise<Outcome>;
+    run(name: string, args: Args, call: Omit<ToolCall, 'progress'>): Promise<Outcome>;
   };
 }
 
@@ -79,13 +81,13 @@ export function defineTool<Input extends z.ZodObject>({
   run,
   ...rules
 }: OwnTool<Input>): Tool {
+  let inputSchema: ToolSchema['inputSchema'] | undefined;
   return {
     ...rules,
-    schema: () => ({
-      title,
-      description,
-      inputSchema: z.toJSONSchema(input, { io: 'input' }) as ToolSchema['inputSchema'],
-    }),
+    schema() {
+      inputSchema ??= z.toJSONSchema(input, { io: 'input' }) as ToolSchema['inputSchema'];
+      return { title, description, inputSchema };
+    },
     run: async (args, call) => run(parseArgs(rules.name, input, args), call),
   };
 }
@@ -94,6 +96,12 @@ export function parseArgs<Input extends z.ZodObject>(name: string, input: Input,
   const parsed = input.safeParse(args);
   if (parsed.success) return parsed.data;
   throw invalidArguments(name, parsed.error);
+}
+
+/** An agent that gave one of these would believe that it had an effect. */
+export function unknownArguments(tool: Tool, args: Args): string[] {
+  const known = tool.schema().inputSchema.properties ?? {};
+  return Object.keys(args).filter((key) => !Object.hasOwn(known, key));
 }
 
 export function effectOf(tool: ToolRules, args: Args): 'reads' | 'changes' {

@@ -22,6 +22,11 @@ export function inCallScope<T>(scope: Scope, work: () => Promise<T>): Promise<T>
   return scopes.run(scope, work);
 }
 
+/** For clean-up, which must go on when its call has been cut short. */
+export function outsideCall<T>(work: () => Promise<T>): Promise<T> {
+  return scopes.run(undefined, work);
+}
+
 /** Sends one request of Playwright's client under the signal of the call that it belongs to. */
 export async function sendInScope({ method, signal, send }: ServerRequest): Promise<unknown> {
   const scope = scopes.getStore();
@@ -32,7 +37,7 @@ export async function sendInScope({ method, signal, send }: ServerRequest): Prom
     const { recoveries } = scope.tab;
     try {
       // The page's events, which this request may set off, belong to no call.
-      return await scopes.run(undefined, () => send(signal ?? scope.signal));
+      return await outsideCall(() => send(signal ?? scope.signal));
     } catch (error) {
       if (!LOOKS.has(method) || scope.tab.recoveries === recoveries || attempt === ATTEMPTS) throw error;
     }

@@ -1,10 +1,14 @@
 import type { BridgeError } from '../protocol/errors.ts';
+import type { Action, Remark } from './actions/acting.ts';
+import type { Failure } from './page-failures.ts';
 import type { OwnRequest, OwnResponse, RowQuery } from './page-queries.ts';
 
 /** One attached tab: all that the rest of the bridge sees of a page. None of Playwright's types appear here. */
 export interface PageView {
   /** How often the tab has gone to another address since it was attached. */
   readonly navigations: number;
+  /** How many things that could change the page have been sent to it, such as keys, clicks and navigations. */
+  readonly acts: number;
   url(): string;
   isClosed(): boolean;
   /** The dialogs and file choosers that wait for an answer. */
@@ -12,6 +16,10 @@ export interface PageView {
 
   /** Runs one of Playwright MCP's tools. A failure of the page is part of the answer. */
   runTool(call: PageCall): Promise<ToolAnswer>;
+  /** Runs one of the bridge's own actions. A failure is part of the report. */
+  perform<Args>(action: Action<Args>, args: Args, signal: AbortSignal): Promise<ActionReport>;
+  /** Gives false if the tab has set off for another page, whose server does not answer within the action timeout. */
+  hasArrived(signal: AbortSignal): Promise<boolean>;
   /** What the page has to report after a call, with a snapshot if one is asked for. */
   look(request: SnapshotRequest | undefined): Promise<PageState>;
   /** Says what a ref or a selector really names, for a person. */
@@ -54,6 +62,12 @@ export interface ToolAnswer {
   files: FileOutput[];
   images: { data: Buffer; type: string }[];
   snapshot: SnapshotRequest | undefined;
+}
+
+export interface ActionReport {
+  remarks: Remark[];
+  failure: Failure | undefined;
+  code: ToolAnswer['code'];
 }
 
 export interface FileOutput {

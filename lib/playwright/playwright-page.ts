@@ -5,17 +5,21 @@ import { within } from '../async/waiting.ts';
 import type { AttachedTab } from '../debugger/attached-tab.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { BridgeError, messageOf } from '../protocol/errors.ts';
+import type { Action } from './actions/acting.ts';
+import { perform } from './actions/perform.ts';
 import { againAfterRecovery } from './call-scope.ts';
 import { Collector } from './collector.ts';
 import { describeElement } from './elements.ts';
 import type { Backend } from './internals/backend.ts';
 import type { Params } from './internals/bundle.ts';
 import { McpTab, type TabHeader } from './internals/tab.ts';
+import { runIsolated } from './isolated.ts';
 import type { PageOptions } from './options.ts';
 import { ignoringPageFailure } from './page-failures.ts';
 import { PageHistory } from './page-history.ts';
 import type { OwnRequest, OwnResponse, RowQuery } from './page-queries.ts';
 import type {
+  ActionReport,
   Drop,
   Element,
   Modal,
@@ -27,8 +31,8 @@ import type {
   ToolAnswer,
 } from './page-view.ts';
 import type { RefPrefixes } from './refs.ts';
-import { runIsolated, SecretFields } from './secret-fields.ts';
-import { settleAfterActions } from './settle.ts';
+import { SecretFields } from './secret-fields.ts';
+import { settleAfterActions, untilArrived } from './settle.ts';
 import { invalidArguments } from './tool-schemas.ts';
 import { sourcesFor } from './tool-sources.ts';
 import { chooseFiles, dropFiles } from './uploads.ts';
@@ -60,6 +64,7 @@ export class PlaywrightPage implements PageView {
 
   private constructor(
     private readonly tab: McpTab,
+    private readonly attached: AttachedTab,
     readonly secretFields: SecretFields,
     private readonly history: PageHistory,
     private readonly shared: Shared,
@@ -75,7 +80,12 @@ export class PlaywrightPage implements PageView {
     const secretFields = new SecretFields(tab, shared.known, shared.refPrefixes);
     tab.aroundLookUps((lookUp) => againAfterRecovery(attached, lookUp));
     await tab.initialized();
-    return new PlaywrightPage(tab, secretFields, await PageHistory.follow(page, shared.options.consoleLevel), shared);
+    const history = await PageHistory.follow(page, shared.options.consoleLevel);
+    return new PlaywrightPage(tab, attached, secretFields, history, shared);
+  }
+
+  get acts(): number {
+    return this.attached.sent.acts;
   }
 
   url(): string {
@@ -113,6 +123,28 @@ export class PlaywrightPage implements PageView {
     // An action that says nothing of the page is reported as done, wherever it led.
     if (needsMasks && [results, errors, files, images].some(({ length }) => length)) secretFields.throwIfRefused();
     return { results, errors, notes, files, images, snapshot, code: await code.render() };
+  }
+
+  async perform<Args>(action: Action<Args>, args: Args, signal: AbortSignal): Promise<ActionReport> {
+    const { tab, attached, secretFields } = this;
+    const { backend, options } = this.shared;
+    await secretFields.require();
+    const code = backend.codeWriter('action', {});
+    const report = await perform(action, args, {
+      tab,
+      attached,
+      secretFields,
+      code,
+      signal,
+      timeoutMs: options.actionTimeoutMs,
+    });
+    // An action that says nothing of the page is reported as done, wherever it led.
+    if (report.failure || report.remarks.length) secretFields.throwIfRefused();
+    return report;
+  }
+
+  hasArrived(signal: AbortSignal): Promise<boolean> {
+    return untilArrived(this.tab, this.attached.health, this.shared.options.actionTimeoutMs, signal);
   }
 
   async look(request: SnapshotRequest | undefined): Promise<PageState> {

@@ -1,4 +1,3 @@
-import type { ElementHandle, Frame } from 'playwright-core';
 import * as z from 'zod';
 import { noting } from '../async/catching.ts';
 import { sleep } from '../async/waiting.ts';
@@ -6,12 +5,12 @@ import type { KnownSecrets } from '../policy/masks/known.ts';
 import { MASK } from '../policy/masks/names.ts';
 import { SECRET_PROBE } from '../policy/secret-fields.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
-import { pageScript, pageScriptCall } from '../system/page-scripts.ts';
 import type { Params } from './internals/bundle.ts';
 import { playwrightDiffers } from './internals/checked.ts';
 import type { McpTab } from './internals/tab.ts';
-import { callIsolated, dropMainWorldSelectors, type FrameState, type World, watchWorlds } from './internals/worlds.ts';
-import { ignoringPageFailure } from './page-failures.ts';
+import { dropMainWorldSelectors, type FrameState, type World, watchWorlds } from './internals/worlds.ts';
+import { maskingScript } from './isolated.ts';
+import { Failure, ignoringPageFailure } from './page-failures.ts';
 import type { RefPrefixes } from './refs.ts';
 
 const PROBE_MS = 1000;
@@ -44,7 +43,7 @@ export class SecretFields {
     refPrefixes: RefPrefixes,
   ) {
     this.frames = watchWorlds(tab.page, {
-      prelude: installation(),
+      prelude: maskingScript(),
       onWorld: (world) => this.install(world),
       onUse: () => this.maskedReads++,
       takeRefPrefix: (isMainFrame) => refPrefixes.take(isMainFrame),
@@ -76,7 +75,7 @@ export class SecretFields {
       return Promise.all(waits);
     });
     const { refusal } = this;
-    if (refusal) throw new BridgeError(refusal.code, `${refusal.message} Nothing was done.`, refusal.remedy);
+    if (refusal) throw new Failure(refusal.message, refusal.remedy, { code: refusal.code, ending: 'not_done' });
   }
 
   /** Does work that reads the page, and gives neither its result nor its error unless the page was masked throughout. */
@@ -87,7 +86,7 @@ export class SecretFields {
 
   throwIfRefused(): void {
     const { refusal } = this;
-    if (refusal) throw new BridgeError(refusal.code, `${refusal.message} The call may have acted.`, refusal.remedy);
+    if (refusal) throw new Failure(refusal.message, refusal.remedy, { code: refusal.code });
   }
 
   /** Learns what the tab's secret fields hold now. Nothing waits for it: a page may be hung, or show a dialog. */
@@ -157,7 +156,7 @@ export class SecretFields {
   private install(world: World): Promise<void> {
     const insist = async () => {
       for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-        const isMasked = await isTrueIn(world, `(${installation()}, true)`);
+        const isMasked = await isTrueIn(world, `(${maskingScript()}, true)`);
         if (isMasked !== undefined) return isMasked;
         await sleep(PAUSE_MS * attempt);
         if (!world.isCurrent()) break;
@@ -185,21 +184,6 @@ export class SecretFields {
   private worlds(): World[] {
     return this.frames().flatMap(({ world }) => world ?? []);
   }
-}
-
-/** Calls an export of `<script>.page.ts` where the page cannot tamper with it, and secret fields read as masked. */
-export function runIsolated(
-  where: { frame: Frame } | { element: ElementHandle },
-  script: string,
-  exported: string,
-  ...args: unknown[]
-): Promise<unknown> {
-  return callIsolated(where, `(${installation()}, ${pageScript(script)}.${exported})`, args);
-}
-
-/** An expression that masks its world, unless that is done, and throws if it cannot. */
-function installation(): string {
-  return pageScriptCall('secret-fields', 'maskSecretFields');
 }
 
 /** False if the expression throws, and undefined if the world does not answer. */

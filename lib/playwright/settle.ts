@@ -1,5 +1,6 @@
 import type { Frame, Page, Request } from 'playwright-core';
 import { sleep } from '../async/waiting.ts';
+import type { PageHealth } from '../debugger/page-health.ts';
 import { pageScriptCall } from '../system/page-scripts.ts';
 import { onNewDocument } from './internals/connection.ts';
 import type { McpTab } from './internals/tab.ts';
@@ -29,6 +30,23 @@ export function settleScript(): string {
 export function settleAfterActions(tab: McpTab): void {
   const settler = new Settler(tab.page);
   tab.actWith((action) => tab.untilModal(() => settler.after(action)));
+}
+
+/**
+ * While a tab waits for its server, Chromium holds back every question to the page. This waits for the new page to
+ * load, and gives false if the server has not even answered within `ms`.
+ */
+export async function untilArrived(tab: McpTab, health: PageHealth, ms: number, signal: AbortSignal): Promise<boolean> {
+  if (!health.isLoading) return true;
+  const deadline = performance.now() + ms;
+  while (health.isLoading && !tab.page.isClosed() && !tab.modals().length) {
+    if (performance.now() > deadline) return false;
+    await sleep(PAUSE_MS, signal);
+  }
+  // Playwright hears of the new document a turn later.
+  await sleep(PAUSE_MS, signal);
+  await tab.untilModal(() => tab.page.waitForLoadState('load', { timeout: LOAD_MS }).catch(ignoringPageFailure));
+  return true;
 }
 
 /** Follows one page's requests, and waits after an action until the page has settled. */

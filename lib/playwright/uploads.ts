@@ -6,8 +6,8 @@ import { chunksOf } from '../files/chunks.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { mimeTypeOf } from './internals/bundle.ts';
 import type { McpTab } from './internals/tab.ts';
+import { runIsolated } from './isolated.ts';
 import type { Drop } from './page-view.ts';
-import { runIsolated } from './secret-fields.ts';
 
 /** As base64, a chunk stays below the size from which V8 puts a string where it is collected late. */
 const CHUNK_BYTES = 90 * 1024;

@@ -218,7 +218,7 @@ class Session {
   }
 
   /** Logs how a call ended, and shows that to the person. */
-  recordCall(call: Pick<ActivityEntry, 'tool' | 'site' | 'detail' | 'ms'>, error?: BridgeError): void {
+  recordCall(call: Pick<ActivityEntry, 'tool' | 'site' | 'ending' | 'detail' | 'ms'>, error?: BridgeError): void {
     this.record({ ...call, event: isRefusal(error) ? 'refusal' : 'call', code: error?.code });
   }
 

@@ -9,7 +9,7 @@ import { Backend } from '../../lib/playwright/internals/backend.ts';
 import { mimeTypeOf } from '../../lib/playwright/internals/bundle.ts';
 import { awaitedHeadersOf, onNewDocument, release } from '../../lib/playwright/internals/connection.ts';
 import { McpTab } from '../../lib/playwright/internals/tab.ts';
-import { callIsolated, watchWorlds } from '../../lib/playwright/internals/worlds.ts';
+import { isolatedWorldOf, watchWorlds } from '../../lib/playwright/internals/worlds.ts';
 import { playwrightSchema } from '../../lib/playwright/tool-schemas.ts';
 import { ROOT } from '../support/home.js';
 import { openBarePage, openTab, playwrightBundle, SITE } from './made-up-browser.js';
@@ -141,7 +141,7 @@ describe('each private part does what the bridge expects', () => {
     ]);
     expect(frames().map(({ world }) => world)).toEqual(seen.worlds.slice(1));
     await seen.worlds[1].evaluate('globalThis.mark = 40');
-    expect(await callIsolated({ frame: page.mainFrame() }, '(more) => mark + more', [2])).toBe(42);
+    expect(await (await isolatedWorldOf({ frame: page.mainFrame() })).call('(more) => mark + more', [2])).toBe(42);
     expect(await page.evaluate('typeof mark')).toBe('undefined');
   });
 

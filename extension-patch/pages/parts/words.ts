@@ -5,7 +5,10 @@ const DEEDS: Record<string, string> = {
   browser_navigate: 'Opened a page',
   browser_navigate_back: 'Went back',
   browser_click: 'Clicked',
+  browser_reload: 'Reloaded the page',
+  browser_scroll: 'Scrolled',
   browser_type: 'Typed',
+  browser_edit: 'Edited text',
   browser_press_key: 'Pressed a key',
   browser_fill_form: 'Filled in a form',
   browser_select_option: 'Chose an option',
@@ -28,15 +31,18 @@ const EVENTS: Record<string, string> = {
 };
 
 /** What happened, in a few words. */
-export function headlineOf({ event, tool = '', code, detail = '' }: Moment): string {
+export function headlineOf({ event, tool = '', code, ending, detail = '' }: Moment): string {
   const name = tool.replace(/^browser_(?:do_)?/, '').replaceAll('_', ' ');
   if (event === 'approval') {
     const verdict = detail.replace(/^the person(?: has)?/, 'you');
     return `${tool === 'browser_needs_human' ? 'Hand-over' : capitalized(name)}: ${verdict}`;
   }
+  const deed = DEEDS[tool] ?? capitalized(name || event);
+  if (ending === 'done') return deed;
+  if (ending === 'maybe_done') return `May have been done: ${name}`;
   if (event === 'refusal') return `Refused${name ? `: ${name}` : ''}`;
   if (event === 'call' && code) return `Failed: ${name || 'unknown tool'}`;
-  return EVENTS[event] ?? DEEDS[tool] ?? capitalized(name || event);
+  return EVENTS[event] ?? deed;
 }
 
 export function nameOf(grant: string | null): string {

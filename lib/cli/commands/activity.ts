@@ -45,8 +45,17 @@ function timeOf(text: string): Date {
   throw new BridgeError('bad_usage', cause, 'Write it like 2030-01-31T09:00, or like 30m.');
 }
 
-function describe({ time, event, grant, session, caller, profile, tool, site, code, detail, ms }: ActivityRecord) {
+function describe(record: ActivityRecord): string {
+  const { time, event, grant, session, caller, profile, tool, site, code, ending, detail, ms } = record;
   const who = `${grant ?? 'owner'}${caller ? `@${caller}` : ''}`;
-  const what = [profile, tool, site, code, detail, ms === undefined ? '' : `${Math.round(ms)} ms`].filter(Boolean);
+  const what = [
+    profile,
+    tool,
+    site,
+    code,
+    code && ending,
+    detail,
+    ms === undefined ? '' : `${Math.round(ms)} ms`,
+  ].filter(Boolean);
   return [`${time.slice(0, 19)}Z`, who, session ?? '-', event, ...what].join('  ');
 }

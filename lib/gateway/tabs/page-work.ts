@@ -1,14 +1,18 @@
-import { stripVTControlCharacters } from 'node:util';
 import { within } from '../../async/waiting.ts';
+import { asFailure, Failure } from '../../playwright/page-failures.ts';
 import type { PageState, PageView, SnapshotRequest } from '../../playwright/page-view.ts';
 import { blockedOrigin } from '../../policy/origins.ts';
-import { BridgeError, messageOf } from '../../protocol/errors.ts';
-import { fromBridge, fromPage, type Outcome, type Part } from '../outcome.ts';
-import type { Args, ToolCall } from '../tool.ts';
+import { BridgeError, hasCode } from '../../protocol/errors.ts';
+import { failed, fromBridge, fromPage, type Outcome, type Part } from '../outcome.ts';
+import type { ToolCall } from '../tool.ts';
 import type { Connection } from './connection.ts';
 import { showSnapshot } from './snapshots.ts';
 
 const LOOK_MS = 20_000;
+
+const STILL_LOADING =
+  '- The tab is still loading: its server has not answered yet. Do not repeat the action. Take a snapshot to wait for the page.';
+const STILL_BUSY = '- The page is busy, and does not answer yet. Do not repeat the action. Take a snapshot later.';
 
 export interface TabWork {
   connection: Connection;
@@ -18,58 +22,34 @@ export interface TabWork {
 
 export type PageOutcome = Outcome & { snapshot?: SnapshotRequest | undefined };
 
-/** `navigates` is true for work that leaves the tab's page, and so needs nothing of it. */
-type PageCall = ToolCall & { navigates?: boolean | undefined };
-
-export function navigate(url: string, call: ToolCall): Promise<Outcome> {
-  return runPlaywrightTool('browser_navigate', { url }, { ...call, navigates: true });
-}
-
-export async function runPlaywrightTool(tool: string, args: Args, call: PageCall): Promise<Outcome> {
-  const { context, signal, navigates } = call;
-  if (navigates) await (await context.connect(signal)).prepareToNavigate(signal);
-
-  return inTab(call, async ({ view }) => {
-    const said = await view.runTool({
-      tool,
-      args,
-      signal,
-      pathOfInput: (name) => context.files.pathOf(name),
-    });
-    const { code } = said;
-    const hidePaths = (text: string) => text.replaceAll(`${context.files.root}/`, '');
-    const parts = [
-      fromPage(hidePaths(stripVTControlCharacters(said.errors.join('\n'))), 'Error'),
-      fromBridge(said.notes.join('\n')),
-      fromPage(said.results.join('\n')),
-      ...(code ? [fromPage(hidePaths(code.text), 'Ran Playwright code', code.language)] : []),
-    ];
-    const failed = new BridgeError(
-      'action_failed',
-      `${tool} did not succeed.`,
-      'Read why below, look at the page, then try another way.',
-    );
-    return {
-      parts,
-      error: said.errors.length ? failed : undefined,
-      images: said.images,
-      // An image that the agent gave no name is only shown.
-      files: said.files.filter(({ named }) => named || !said.images.length),
-      snapshot: said.errors.length ? undefined : said.snapshot,
-    };
-  });
+export interface PageCall extends ToolCall {
+  /** The work leaves the tab's page, and so needs nothing of it. */
+  navigates?: boolean | undefined;
+  /** The work changes nothing but by what the tab counts as sent, so the count says whether it may have acted. */
+  isCounted?: boolean | undefined;
 }
 
 /** Does work in the current tab, then adds what the agent should know of the page and of its other tabs. */
 export async function inTab(call: PageCall, work: (tab: TabWork) => Promise<PageOutcome>): Promise<Outcome> {
-  const { context, signal, navigates = false } = call;
+  const { context, signal, progress, navigates = false } = call;
+  if (call.isCounted) progress.follow(() => false);
   const connection = await context.connect(signal);
+  if (navigates) await connection.prepareToNavigate(signal);
   const { tabId, view } = await connection.currentTab(signal);
+  const { acts } = view;
+  if (call.isCounted) progress.follow(() => view.acts > acts);
 
+  /** Once the work is done, a page that is slow to show it does not make it a failure. */
+  let done: Outcome | undefined;
+  const workAndLook = async () => {
+    const { snapshot, ...outcome } = await work({ connection, tabId, view });
+    if (!outcome.error && !snapshot?.explicit) done = outcome;
+    return withPageState(outcome, view, snapshot?.explicit || call.snapshots !== 'none' ? snapshot : undefined, call);
+  };
   const { result, refused } = await connection.refusals.during(tabId, () =>
-    connection.recovery.watch(view, { signal, navigates }, async () => {
-      const { snapshot, ...done } = await work({ connection, tabId, view });
-      return withPageState(done, view, snapshot?.explicit || call.snapshots !== 'none' ? snapshot : undefined, call);
+    connection.recovery.watch(view, { signal, navigates }, workAndLook).catch((error): Outcome => {
+      if (!done || !hasCode(error, 'tab_unresponsive')) throw error;
+      return { ...done, parts: [...done.parts, fromBridge(STILL_BUSY, 'Page')], url: view.url() };
     }),
   );
   let outcome =
@@ -79,7 +59,7 @@ export async function inTab(call: PageCall, work: (tab: TabWork) => Promise<Page
   if (refused.page) {
     // Playwright's account of it, a failed or interrupted navigation, would only mislead.
     const parts = outcome.parts.filter(({ section }) => section !== 'Error');
-    outcome = { ...outcome, parts, error: blockedOrigin('The page that this led to') };
+    outcome = { ...outcome, parts, error: blockedOrigin('The page that this led to'), ending: done && 'done' };
   } else if (outcome.error || view.isClosed()) {
     if (outcome.error) connection.tabs.throwIfLost();
     else outcome.parts.push(fromBridge('- The tab is gone. Select another, or navigate to open a new one.', 'Events'));
@@ -88,16 +68,42 @@ export async function inTab(call: PageCall, work: (tab: TabWork) => Promise<Page
   return outcome;
 }
 
+/** Like `inTab`, for a tool that drives the page itself. What the page or Playwright throws is the page's text. */
+export function inPage(call: PageCall, work: (tab: TabWork) => Promise<PageOutcome>): Promise<Outcome> {
+  return inTab(call, (tab) => work(tab).catch((error) => failedInPage(error, call)));
+}
+
+export function failedInPage(error: unknown, call: ToolCall): Outcome {
+  const failure = asFailure(error);
+  return failed(failure, withoutPaths(failure.quoted, call), failure.ending);
+}
+
+/** The agent knows a file by its name alone. */
+export function withoutPaths(text: string, { context }: ToolCall): string {
+  return text.replaceAll(`${context.files.root}/`, '');
+}
+
+/** A page that shows a dialog runs no script, so work in it would only wait. */
+export function requireNoModal(view: PageView): void {
+  const [modal] = view.modals();
+  if (!modal) return;
+  const cause = `The page is waiting on a ${modal.type === 'dialog' ? 'dialog' : 'file chooser'}.`;
+  throw new Failure(cause, `Answer it with ${modal.clearedBy.tool} first.`, { ending: 'not_done' });
+}
+
 async function withPageState(
   outcome: Outcome,
   view: PageView,
   request: SnapshotRequest | undefined,
   call: ToolCall,
 ): Promise<Outcome> {
+  if (!request?.explicit && !(await view.hasArrived(call.signal))) {
+    return { ...outcome, parts: [...outcome.parts, fromBridge(STILL_LOADING, 'Page')], url: view.url() };
+  }
   const onTimeout = () =>
     new BridgeError(
       'tab_unresponsive',
-      'The page does not answer. The call itself may have acted.',
+      'The page does not answer.',
       'Wait and take a snapshot, or close the tab and open another.',
     );
   let state: PageState;
@@ -107,9 +113,8 @@ async function withPageState(
     if (view.isClosed()) return outcome;
     if (!request?.root || error instanceof BridgeError) throw error;
     // The target matches several elements, say, and Playwright quotes each.
-    const why = fromPage(stripVTControlCharacters(messageOf(error)), 'Error');
-    const failed = new BridgeError('action_failed', 'That target gave no snapshot.', 'Read why below, or use a ref.');
-    return { ...outcome, parts: [...outcome.parts, why], error: failed };
+    const why = failedInPage(error, call);
+    return { ...outcome, ...why, parts: [...outcome.parts, ...why.parts] };
   }
 
   const parts: Part[] = [...outcome.parts, fromPage(state.modals.join('\n'), 'Modal state')];

@@ -100,11 +100,11 @@ export class TabWatch {
     const options = { signal, ms: this.patienceMs / 2 };
     if (!(await this.link.request('tabs.list', { heldOnly: true }, options).catch(ignoring('timed_out')))) {
       const remedy = 'Wait, then look at the page. If it repeats, ask the person to restart the browser.';
-      return new BridgeError('timed_out', 'The browser does not answer. The call may have acted.', remedy);
+      return new BridgeError('timed_out', 'The browser does not answer.', remedy);
     }
     return new BridgeError(
       'tab_unresponsive',
-      `The page ${this.tab.health.isLoading ? 'is still waiting for its server' : 'is hung'}. The call may have acted.`,
+      `The page ${this.tab.health.isLoading ? 'is still waiting for its server' : 'is hung'}.`,
       'Wait and take a snapshot, or navigate to leave the page.',
     );
   }

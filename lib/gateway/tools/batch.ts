@@ -4,6 +4,7 @@ import { fillIn, Parameters, parametersOf, refuseRefs, type Step, Steps } from '
 import { BridgeError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { fromBridge, fromPage, type Outcome } from '../outcome.ts';
+import { VERDICTS } from '../result.ts';
 import { defineTool, NO_FILES, type ToolCall } from '../tool.ts';
 
 /** Each step has its own deadline besides. */
@@ -101,11 +102,16 @@ function append(whole: Outcome, step: string, outcome: Outcome): Outcome {
     ['Page', 'Open tabs'].includes(section) && said.parts.some((part) => part.section === section);
   const earlier = whole.parts.filter(({ section }) => section !== 'Modal state' && !isReplaced(section));
   return {
-    parts: [...earlier, fromBridge(`${step}: ${outcome.error ? 'failed' : 'done'}`), ...said.parts],
+    parts: [...earlier, fromBridge(`${step}: ${verdictOf(outcome)}`), ...said.parts],
     images: [...(whole.images ?? []), ...(said.images ?? [])],
     saved: [...(whole.saved ?? []), ...(outcome.saved ?? [])],
     url: outcome.url ?? whole.url,
   };
+}
+
+function verdictOf({ error, ending }: Outcome): string {
+  if (!error) return 'done';
+  return ending ? `failed. ${VERDICTS[ending]}` : 'failed';
 }
 
 /** Base64 grows an image far less than escapes can grow text. */

@@ -7,7 +7,7 @@ import { tooLarge } from '../../protocol/limits.ts';
 import { decodeText } from '../../system/text-file.ts';
 import { EXCERPT_FIELDS, excerpt } from '../excerpt.ts';
 import { fromBridge, fromPage, type Outcome } from '../outcome.ts';
-import { inPage, requireNoModal } from '../tabs/own-page-work.ts';
+import { inPage, requireNoModal } from '../tabs/page-work.ts';
 import { defineTool } from '../tool.ts';
 
 const BODY_BYTES = 8 * 1024 * 1024;

@@ -1,22 +1,19 @@
 import { playwrightSchema, type ToolSchema } from '../../playwright/tool-schemas.ts';
-import { clipboardRefusal, usesClipboard } from '../../policy/clipboard.ts';
-import { runPlaywrightTool } from '../tabs/page-work.ts';
-import { type Args, NO_FILES, type Tool, type ToolRules } from '../tool.ts';
+import { clipboardRefusal } from '../../policy/clipboard.ts';
+import { runPlaywrightTool } from '../tabs/page-tools.ts';
+import type { PageCall } from '../tabs/page-work.ts';
+import { NO_FILES, type Tool, type ToolRules } from '../tool.ts';
 
 const SAVES = { read: [], write: ['filename'] };
 
-interface Rules extends Omit<ToolRules, 'name'> {
-  /** It leaves the tab's page, so a page that is lost, hung or crashed does not stop it. */
-  navigates?: true;
-  /** Its `key` argument is pressed on the keyboard. */
-  pressesKey?: true;
-}
+type Rules = Omit<ToolRules, 'name'> & Pick<PageCall, 'navigates' | 'isCounted'>;
 
 const LOOKS: Rules = { capability: 'core', effect: 'reads', needs: [], files: NO_FILES, urls: [], masks: 'urls' };
 const ACTS: Rules = { ...LOOKS, effect: 'changes' };
+const SENDS_INPUT: Rules = { ...ACTS, isCounted: true };
 const READS_STORAGE: Rules = { ...LOOKS, capability: 'storage', needs: ['storage'], masks: 'secrets' };
 const READS_NETWORK: Rules = { ...LOOKS, needs: ['network'], files: SAVES, masks: 'secrets' };
-const MOVES_MOUSE: Rules = { ...ACTS, capability: 'vision' };
+const MOVES_MOUSE: Rules = { ...SENDS_INPUT, capability: 'vision' };
 const ROUTES: Rules = { ...ACTS, capability: 'network', needs: ['eval'] };
 const WRITES_STORAGE: Rules = { ...READS_STORAGE, effect: 'changes' };
 const VERIFIES: Rules = { ...LOOKS, capability: 'testing' };
@@ -28,16 +25,14 @@ const HIGHLIGHTS: Rules = { ...ACTS, capability: 'devtools' };
  * Each lists the arguments that it accepts. No other is shown or passed on, whatever a later Playwright adds.
  */
 const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
-  navigate: [{ ...ACTS, deed: 'open a page', urls: ['url'], navigates: true }, ['url']],
-  navigate_back: [{ ...ACTS, deed: 'go back' }, []],
-  click: [{ ...ACTS, deed: 'click' }, ['element', 'target', 'doubleClick', 'button', 'modifiers']],
+  navigate: [{ ...SENDS_INPUT, deed: 'open a page', urls: ['url'], navigates: true }, ['url']],
+  navigate_back: [{ ...SENDS_INPUT, deed: 'go back' }, []],
   hover: [{ ...ACTS, deed: 'hover' }, ['element', 'target']],
   drag: [{ ...ACTS, deed: 'drag' }, ['startElement', 'startTarget', 'endElement', 'endTarget']],
   type: [{ ...ACTS, deed: 'type' }, ['element', 'target', 'text', 'submit', 'slowly']],
-  press_key: [{ ...ACTS, deed: 'press a key', pressesKey: true }, ['key']],
   fill_form: [{ ...ACTS, deed: 'fill in a form' }, ['fields']],
   select_option: [{ ...ACTS, deed: 'choose an option' }, ['element', 'target', 'values']],
-  handle_dialog: [{ ...ACTS, deed: 'answer a dialog', answersDialog: true }, ['accept', 'promptText']],
+  handle_dialog: [{ ...SENDS_INPUT, deed: 'answer a dialog', answersDialog: true }, ['accept', 'promptText']],
   resize: [ACTS, ['width', 'height']],
   emulate_media: [ACTS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],
   snapshot: [{ ...LOOKS, files: SAVES }, ['target', 'filename', 'depth', 'boxes']],
@@ -101,11 +96,9 @@ export const PLAYWRIGHT_TOOLS: Tool[] = Object.entries(TABLE).map(([shortName, [
     schema: () => inFileArea(playwrightSchema(name, accepted), rules.files),
     async run(given, call) {
       const args = Object.fromEntries(Object.entries(given).filter(([key]) => accepted.includes(key)));
-      // Refused here as well as in the guard, where a refusal halfway through would leave Control held down.
-      if (rules.pressesKey && pressesClipboardKey(args)) throw clipboardRefusal();
       // Playwright would retry a refused click until its time is up.
       if (args.button === 'middle') throw clipboardRefusal();
-      return runPlaywrightTool(name, args, { ...call, navigates: rules.navigates });
+      return runPlaywrightTool(name, args, { ...call, navigates: rules.navigates, isCounted: rules.isCounted });
     },
   };
 });
@@ -116,10 +109,4 @@ function inFileArea(schema: ToolSchema, files: ToolRules['files']): ToolSchema {
     Object.assign(schema.inputSchema.properties?.[key] ?? {}, { description });
   for (const key of files.write) describe(key, 'Save the result in the file area under this name.');
   return schema;
-}
-
-function pressesClipboardKey({ key }: Args): boolean {
-  const keys = String(key).split('+');
-  const holds = (modifier: RegExp) => keys.slice(0, -1).some((each) => modifier.test(each));
-  return keys.some((each) => usesClipboard({ key: each, command: holds(/^(?:Control|Meta)/), shift: holds(/^Shift/) }));
 }

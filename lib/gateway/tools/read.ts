@@ -3,7 +3,7 @@ import { within } from '../../async/waiting.ts';
 import { BridgeError } from '../../protocol/errors.ts';
 import { EXCERPT_FIELDS, excerpt } from '../excerpt.ts';
 import { fromBridge } from '../outcome.ts';
-import { inPage, requireNoModal } from '../tabs/own-page-work.ts';
+import { inPage, requireNoModal } from '../tabs/page-work.ts';
 import { defineTool } from '../tool.ts';
 
 /** Those that a person sees or follows. Others, such as `data-*`, are where pages keep their tokens. */

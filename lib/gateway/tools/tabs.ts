@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { BridgeError } from '../../protocol/errors.ts';
 import { fromBridge, fromPage, type Outcome } from '../outcome.ts';
 import type { Connection } from '../tabs/connection.ts';
-import { inTab, navigate } from '../tabs/page-work.ts';
+import { navigate } from '../tabs/page-tools.ts';
+import { inTab } from '../tabs/page-work.ts';
 import { defineTool, NO_FILES, type ToolCall } from '../tool.ts';
 
 const DEEDS: Record<string, string> = { new: 'open a tab', select: 'use a tab', close: 'close a tab' };

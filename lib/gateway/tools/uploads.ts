@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { inPage, requireNoModal } from '../tabs/own-page-work.ts';
-import { runPlaywrightTool } from '../tabs/page-work.ts';
+import { runPlaywrightTool } from '../tabs/page-tools.ts';
+import { inPage, requireNoModal } from '../tabs/page-work.ts';
 import { type Args, defineTool, type ToolCall } from '../tool.ts';
 
 /** Playwright's own two tools hold a whole file in memory, or need the extension's file access. */

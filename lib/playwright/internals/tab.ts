@@ -48,12 +48,19 @@ export interface TabHeader {
   console: ConsoleCounts;
 }
 
+export interface Resolved {
+  locator: Locator;
+  /** For generated code: a selector that would find the element again, and the same as an expression. */
+  selector: string;
+  resolved: string;
+}
+
 interface RawTab extends Omit<TabSources, 'page'> {
   waitForInitialized(): Promise<void>;
   modalStates(): ModalState[];
   clearModalState(state: ModalState): void;
   headerSnapshot(): Promise<TabHeader>;
-  targetLocators(targets: { target: string }[]): Promise<{ locator: Locator }[]>;
+  targetLocators(targets: { target: string }[]): Promise<Resolved[]>;
   waitForCompletion(action: () => Promise<void>): Promise<void>;
   _raceAgainstModalStates(action: () => Promise<void>): Promise<unknown>;
   _handleConsoleMessage(message: unknown): void;
@@ -118,8 +125,12 @@ export class McpTab {
 
   /** The element that a ref or a selector names. */
   async find(target: string): Promise<Locator> {
+    return (await this.resolve(target)).locator;
+  }
+
+  async resolve(target: string): Promise<Resolved> {
     const [found] = await this.raw.targetLocators([{ target }]);
-    return checked<{ locator: Locator }>('target', found, { locator: 'object' }).locator;
+    return checked<Resolved>('target', found, { locator: 'object', selector: 'string', resolved: 'string' });
   }
 
   /** Wraps every look-up of a ref or a selector, the tools' and `find`. */

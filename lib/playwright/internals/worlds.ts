@@ -142,23 +142,30 @@ export function dropMainWorldSelectors(page: Page): void {
   for (const name of selectors._builtinEnginesInMainWorld) selectors._builtinEngines.delete(name);
 }
 
-/** Calls a function in the isolated world of a frame or of an element. An element is passed ahead of the arguments. */
-export async function callIsolated(
-  where: { frame: Frame } | { element: ElementHandle },
-  source: string,
-  args: unknown[],
-): Promise<unknown> {
+export interface IsolatedWorld {
+  /** The same for as long as the document and the attachment last. */
+  key: object;
+  /** Calls a function. The element, if there is one, is passed ahead of the arguments. */
+  call(source: string, args: unknown[]): Promise<unknown>;
+}
+
+/** The isolated world of a frame or of an element. */
+export async function isolatedWorldOf(where: { frame: Frame } | { element: ElementHandle }): Promise<IsolatedWorld> {
   const element = 'element' in where ? serverObjectOf(where.element) : undefined;
   const frame =
     'frame' in where
       ? serverObjectOf(where.frame)
       : checked<{ _frame: object }>('ElementHandle', element, { _frame: 'object' })._frame;
   const context = asContext(await asFrame(frame).utilityContext());
-  return context.evaluateExpression(
-    `(args) => (${source})(...args)`,
-    { isFunction: true },
-    element ? [element, ...args] : args,
-  );
+  return {
+    key: context,
+    call: (source, args) =>
+      context.evaluateExpression(
+        `(args) => (${source})(...args)`,
+        { isFunction: true },
+        element ? [element, ...args] : args,
+      ),
+  };
 }
 
 /** The script holds the document's refs. It is kept in its world, so that they outlive an attachment. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ENDINGS } from '../ending.ts';
 import { Nothing } from '../wire.ts';
 
 /** A grant, as the extension's pages show it. */
@@ -32,6 +33,7 @@ export const Note = z.object({
   tool: z.string().optional(),
   site: z.string().optional(),
   code: z.string().optional(),
+  ending: z.enum(ENDINGS).optional(),
   detail: z.string().optional(),
 });
 export type Note = z.infer<typeof Note>;

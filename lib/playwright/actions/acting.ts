@@ -1,0 +1,119 @@
+import type { ElementHandle, Page } from 'playwright-core';
+import { noting } from '../../async/catching.ts';
+import type { AttachedTab } from '../../debugger/attached-tab.ts';
+import type { CodeWriter } from '../internals/backend.ts';
+import type { McpTab, Resolved } from '../internals/tab.ts';
+import { runIsolated } from '../isolated.ts';
+import { ignoringPageFailure } from '../page-failures.ts';
+import type { SecretFields } from '../secret-fields.ts';
+
+/** One thing that an agent does in a page, such as a click. It returns if that was done, and throws otherwise. */
+export type Action<Args> = (acting: Acting, args: Args) => Promise<void>;
+
+/** The element that a ref or a selector named. */
+export interface Target extends Resolved {
+  element: ElementHandle;
+}
+
+export interface Surroundings {
+  tab: McpTab;
+  attached: AttachedTab;
+  secretFields: SecretFields;
+  code: CodeWriter;
+  signal: AbortSignal;
+  /** How long to wait for an element that is not ready. */
+  timeoutMs: number;
+}
+
+/** Something that the agent should know of an action. */
+export interface Remark {
+  /** In the bridge's own words. */
+  text: string;
+  /** Whatever the page wrote. */
+  quoted?: string | undefined;
+}
+
+/** Ends an action whose page can no longer be asked. That is a failure only if steps were left. */
+export class Interrupted extends Error {}
+
+/** What an action works with: the page, its elements, and the things that it has to tell the agent. */
+export class Acting {
+  readonly page: Page;
+  readonly attached: AttachedTab;
+  readonly secretFields: SecretFields;
+  readonly code: CodeWriter;
+  readonly signal: AbortSignal;
+  readonly timeoutMs: number;
+  readonly remarks: Remark[] = [];
+  /** What the agent asked for that is still to come, in the bridge's words: "pressing Enter". Checks do not count. */
+  stepsLeft: string | undefined;
+
+  private readonly tab: McpTab;
+  private readonly elements: ElementHandle[] = [];
+
+  constructor({ tab, attached, secretFields, code, signal, timeoutMs }: Surroundings) {
+    this.tab = tab;
+    this.page = tab.page;
+    this.attached = attached;
+    this.secretFields = secretFields;
+    this.code = code;
+    this.signal = signal;
+    this.timeoutMs = timeoutMs;
+  }
+
+  /** Fails at once unless the ref or the selector names exactly one element. */
+  async find(target: string): Promise<Target> {
+    const found = await this.tab.resolve(target);
+    return { ...found, element: this.keep(await found.locator.elementHandle({ timeout: this.timeoutMs })) };
+  }
+
+  /** The element that has the focus, in whichever frame. */
+  async focused(frame = this.page.mainFrame()): Promise<ElementHandle> {
+    const active = await frame.evaluateHandle('document.activeElement ?? document.documentElement');
+    const element = this.keep(active as ElementHandle);
+    const inner = await element.contentFrame();
+    return inner ? this.focused(inner) : element;
+  }
+
+  /** Has an element let go of when the action ends. */
+  keep<T extends ElementHandle>(element: T): T {
+    this.elements.push(element);
+    return element;
+  }
+
+  /** Calls an export of `<script>.page.ts` with this element. */
+  ask(element: ElementHandle, script: string, exported: string, ...args: unknown[]): Promise<unknown> {
+    return runIsolated({ element }, script, exported, ...args);
+  }
+
+  /** The same, for a script that changes the page. Keys and clicks are counted without this. */
+  change(element: ElementHandle, script: string, exported: string, ...args: unknown[]): Promise<unknown> {
+    this.signal.throwIfAborted();
+    this.attached.sent.noteScript();
+    return this.ask(element, script, exported, ...args);
+  }
+
+  /** Sends input, then waits until the page has dealt with it. If the page has gone or shows a dialog, the action ends. */
+  async settling(input: () => Promise<unknown>): Promise<void> {
+    const { documents } = this.attached.health;
+    await this.tab.act(async () => void (await input()));
+    const { health } = this.attached;
+    if (this.tab.modals().length) throw new Interrupted('The page opened a dialog');
+    if (this.page.isClosed()) throw new Interrupted('The tab closed');
+    if (health.isLoading || health.documents !== documents) throw new Interrupted('The tab went to another page');
+  }
+
+  /** Asks a question after input that was delivered. A page that cannot answer it does not make that input a failure. */
+  checking<T>(question: () => Promise<T>): Promise<T | undefined> {
+    return question().catch(ignoringPageFailure);
+  }
+
+  /** `text` is in the bridge's own words. Whatever the page wrote belongs in `quoted`. */
+  say(text: string, quoted?: string): void {
+    this.remarks.push({ text, quoted });
+  }
+
+  letGo(): void {
+    for (const element of this.elements.splice(0)) element.dispose().catch(noting('letting go of an element'));
+  }
+}

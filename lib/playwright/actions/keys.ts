@@ -1,0 +1,59 @@
+import { isKind } from '../../async/catching.ts';
+import { clipboardRefusal, usesClipboard } from '../../policy/clipboard.ts';
+import { typedSend } from '../../protocol/requests/cdp.ts';
+import { Failure } from '../page-failures.ts';
+import type { Acting, Action } from './acting.ts';
+import { parseKeys } from './key-names.ts';
+import { reportingValidation } from './validation.ts';
+
+/** The debugger's bit for each modifier. */
+const MODIFIER_BITS: Record<string, number> = { Alt: 1, Control: 2, Meta: 4, Shift: 8 };
+/** Playwright's keyboard has the US layout, and no key for any other character. */
+const OTHER_CHARACTER = /^[^\0-\x7f]$/u;
+
+export const pressKey: Action<{ key: string }> = async (acting, { key }) => {
+  const keys = parseKeys(key);
+  const holds = (modifier: RegExp) => keys.slice(0, -1).some((each) => modifier.test(each));
+  const held = { command: holds(/^(?:Control|Meta)/), shift: holds(/^Shift/) };
+  if (keys.some((each) => usesClipboard({ key: each, ...held }))) throw clipboardRefusal();
+  acting.code.addCode(`await page.keyboard.press(${JSON.stringify(keys.join('+'))});`);
+  const press = () => acting.settling(() => pressKeys(acting, keys));
+  await (/Enter$|^Space$/.test(keys.join('+')) ? reportingValidation(acting, await acting.focused(), press) : press());
+};
+
+/** Presses keys in order, and lets them up in reverse. They have the names that `parseKeys` gives. */
+export async function pressKeys(acting: Acting, keys: string[]): Promise<void> {
+  const { keyboard } = acting.page;
+  const [key, modifiers] = [keys.at(-1) ?? '', keys.slice(0, -1)];
+  try {
+    if (!OTHER_CHARACTER.test(key)) return await keyboard.press(keys.join('+'));
+    for (const modifier of modifiers) await keyboard.down(modifier);
+    await pressCharacter(acting, key, modifiers);
+    for (const modifier of modifiers.toReversed()) await keyboard.up(modifier);
+  } catch (error) {
+    if (!isKind(error, /Unknown key/)) throw error;
+    const remedy = 'Name one key, such as Enter, ArrowDown, F2 or Control+a. For text, use browser_type.';
+    throw new Failure(`${JSON.stringify(keys.join('+').slice(0, 50))} is not a key.`, remedy, { ending: 'not_done' });
+  }
+}
+
+/** Types text so that each character arrives as a key of its own. */
+export async function typeKeys(acting: Acting, text: string): Promise<void> {
+  for (const character of text) {
+    // The Tab key would leave the field, and no keyboard has a key for the other controls.
+    if (character !== '\n' && /\p{Cc}/u.test(character)) await acting.page.keyboard.insertText(character);
+    else await pressKeys(acting, [character]);
+  }
+}
+
+async function pressCharacter({ attached, signal }: Acting, key: string, held: string[]): Promise<void> {
+  signal.throwIfAborted();
+  const send = typedSend((method, params) => attached.send(undefined, method, params));
+  const modifiers = held.reduce((bits, name) => bits | (MODIFIER_BITS[name.replace(/Left|Right/, '')] ?? 0), 0);
+  const text = held.every((name) => name.startsWith('Shift')) ? key : '';
+  // Sent together, so that nothing can come between them and leave the key down.
+  await Promise.all([
+    send('Input.dispatchKeyEvent', { type: text ? 'keyDown' : 'rawKeyDown', key, text, modifiers }),
+    send('Input.dispatchKeyEvent', { type: 'keyUp', key, modifiers }),
+  ]);
+}
