@@ -27,7 +27,7 @@ export default defineConfig({
           ...EVERY_FILE,
           name: 'no browser',
           include: ['test/**/*.test.js'],
-          exclude: ['test/e2e/**', ...MOCKING],
+          exclude: ['test/e2e/**', 'test/libraries/**', ...MOCKING],
           isolate: false,
         },
       },

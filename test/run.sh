@@ -23,7 +23,9 @@ search_for_node || { apt_install nodejs npm && search_for_node; } || {
 PATH=$(dirname "$(command -v "$node")"):$PATH
 command -v npm >/dev/null || apt_install npm
 
-npm install --include=dev --no-save --ignore-scripts --no-audit --no-fund --loglevel=error
+for folder in . test/libraries; do
+  (cd "$folder" && npm install --include=dev --no-save --ignore-scripts --no-audit --no-fund --loglevel=error)
+done
 npm run --silent lint
 npm run --silent typecheck
 
