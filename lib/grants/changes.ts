@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
+import { GIVEN_TO_NEW_GRANTS } from '../policy/access.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
 import { withLock } from '../system/lock.ts';
 import { authorizeKey, defaultAuthorizedKeys, removeKeyLine } from './authorized-keys.ts';
@@ -111,7 +112,7 @@ function newGrant(name: string): Grant {
     tabs: 'own',
     block: [],
     hide: [],
-    allow: [],
+    allow: [...GIVEN_TO_NEW_GRANTS],
     deny: [],
     ask: 'never',
     quotaBytes: DEFAULT_QUOTA_BYTES,

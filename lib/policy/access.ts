@@ -1,7 +1,10 @@
 import { BridgeError } from '../protocol/errors.ts';
 import type { HiddenOrigin } from './origins.ts';
 
-/** What a grant can allow or deny. A session with no grant has them all. */
+/**
+ * What a grant can allow or deny. A session with no grant has them all.
+ * A stored grant has those that are `byDefault` without naming them, so to turn that on would widen it.
+ */
 export const PERMISSIONS = {
   screenshots: { byDefault: true, covers: 'screenshots and PDFs' },
   files: { byDefault: true, covers: 'the file area: uploads, downloads and saved results' },
@@ -21,6 +24,9 @@ export const PERMISSIONS = {
 
 export type Permission = keyof typeof PERMISSIONS;
 export const ALL_PERMISSIONS = Object.keys(PERMISSIONS) as Permission[];
+
+/** These are written into each grant as it is made, so that no stored grant gains them. */
+export const GIVEN_TO_NEW_GRANTS: readonly Permission[] = ['read'];
 
 export type TabScope = 'own' | 'all';
 

@@ -154,7 +154,7 @@ test("browser_notes keeps notes on the tab's site for this grant, and returns th
 test('a grant has none of these until it is given them', async () => {
   const agent = await callers.plain.agent(['--caps', 'flows,terminal']);
   const names = await agent.toolNames();
-  for (const tool of ['read', 'fetch', 'batch', 'notes', 'terminal_exec', 'terminal_cancel']) {
+  for (const tool of ['fetch', 'batch', 'notes', 'terminal_exec', 'terminal_cancel']) {
     expect(names).not.toContain(`browser_${tool}`);
     expect(await errorOf(agent, tool, {})).toMatch(/^not_permitted.*needs the permission/);
   }

@@ -25,7 +25,7 @@ async function open(terms = {}, narrowing = {}) {
 test('a new grant has its own tabs, and neither eval nor storage', async () => {
   expect((await open()).current()).toMatchObject({
     tabs: 'own',
-    permissions: ['screenshots', 'files', 'console', 'network'],
+    permissions: ['screenshots', 'files', 'console', 'network', 'read'],
     ask: 'never',
     expiresAt: null,
   });
@@ -52,7 +52,7 @@ test('a change lifts no restriction that it does not name', async () => {
   await setGrant(settings, 'agent', { hide: ['c.test'], unhide: ['https://b.test/'], deny: ['network'] });
   expect(live.current().hidden).toEqual(expect.arrayContaining(['a.test', 'c.test', 'kraken.com']));
   expect(live.current().hidden).not.toContain('b.test');
-  expect(live.current().permissions).toEqual(['screenshots', 'files']);
+  expect(live.current().permissions).toEqual(['screenshots', 'files', 'read']);
 });
 
 test("a person's file extends a category or makes one, in running sessions too", async () => {
@@ -130,5 +130,5 @@ test.each([{ ask: 'actions' }, { deny: ['screenshots'] }])('a grant with %j cann
 test('narrowing from the browser takes cdp away with what it denies, and cannot widen', async () => {
   const live = await open({ allow: ['cdp'] });
   await narrowGrant(settings, 'agent', { deny: ['screenshots'], allow: ['storage'], tabs: 'all' });
-  expect(live.current()).toMatchObject({ tabs: 'own', permissions: ['files', 'console', 'network'] });
+  expect(live.current()).toMatchObject({ tabs: 'own', permissions: ['files', 'console', 'network', 'read'] });
 });

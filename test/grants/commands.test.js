@@ -94,7 +94,7 @@ test('list shows what each grant allows, and a broken one does not hide the othe
     profiles: ['managed:default'],
     ask: 'session',
     key: { fingerprint: execFileSync('ssh-keygen', ['-lf', key.pub]).toString().split(' ')[1] },
-    permissions: ['screenshots', 'files', 'network', 'eval', 'new-tab'],
+    permissions: ['screenshots', 'files', 'network', 'eval', 'new-tab', 'read'],
   });
   expect(Math.round((Date.parse(grant.expiresAt) - Date.parse(grant.createdAt)) / 3_600_000)).toBe(8);
   expect(statSync(join(home.path, '.config/browser-bridge/grants/ci.json')).mode & 0o777).toBe(0o600);

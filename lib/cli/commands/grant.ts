@@ -1,4 +1,4 @@
-import { PERMISSIONS } from '../../policy/access.ts';
+import { ALL_PERMISSIONS, GIVEN_TO_NEW_GRANTS, PERMISSIONS } from '../../policy/access.ts';
 import { CATEGORY_NAMES } from '../../policy/categories.ts';
 import { BridgeError } from '../../protocol/errors.ts';
 import { defineCommand } from '../command.ts';
@@ -29,8 +29,9 @@ const TERMS = {
 } as const;
 
 function permissionsHelp(): string {
-  const rows = Object.entries(PERMISSIONS).map(([permission, { byDefault, covers }]) => {
-    return [`  ${permission}`, byDefault ? 'on' : 'off', covers];
+  const rows = ALL_PERMISSIONS.map((permission) => {
+    const { byDefault, covers } = PERMISSIONS[permission];
+    return [`  ${permission}`, byDefault || GIVEN_TO_NEW_GRANTS.includes(permission) ? 'on' : 'off', covers];
   });
   return `Permissions, and whether a new grant has them:\n${alignColumns(rows)}`;
 }
