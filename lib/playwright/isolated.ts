@@ -1,6 +1,6 @@
 import type { ElementHandle, Frame } from 'playwright-core';
 import { pageScript, pageScriptCall } from '../system/page-scripts.ts';
-import { isolatedWorldOf } from './internals/worlds.ts';
+import { type IsolatedWorld, isolatedWorldOf, pickInIsolatedWorld } from './internals/worlds.ts';
 
 /** The names of the scripts that each world has. Sending one again would cost more than most calls do. */
 const loaded = new WeakMap<object, Set<string>>();
@@ -16,10 +16,24 @@ export async function runIsolated(
   ...args: unknown[]
 ): Promise<unknown> {
   const world = await isolatedWorldOf(where);
+  return withScript(world, script, (exports) => world.call(`${exports}.${exported}`, args));
+}
+
+/** The same, for an export that gives an element or nothing. */
+export async function pickIsolated(
+  element: ElementHandle,
+  script: string,
+  exported: string,
+  ...args: unknown[]
+): Promise<ElementHandle | undefined> {
+  const world = await isolatedWorldOf({ element });
+  return withScript(world, script, (exports) => pickInIsolatedWorld(element, `${exports}.${exported}`, args));
+}
+
+async function withScript<T>(world: IsolatedWorld, script: string, use: (exports: string) => Promise<T>): Promise<T> {
   const has = loaded.get(world.key) ?? new Set();
   const place = `globalThis[${JSON.stringify(`browser-bridge ${script}`)}]`;
-  const exports = has.has(script) ? place : `(${maskingScript()}, ${place} ??= ${pageScript(script)})`;
-  const result = await world.call(`${exports}.${exported}`, args);
+  const result = await use(has.has(script) ? place : `(${maskingScript()}, ${place} ??= ${pageScript(script)})`);
   loaded.set(world.key, has.add(script));
   return result;
 }

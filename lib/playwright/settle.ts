@@ -21,6 +21,8 @@ const SYMBOL = 'browser-bridge.settle';
 /** Of these the whole body counts; of the others, only that the answer has begun. */
 const READ_TO_THE_END = ['document', 'stylesheet', 'script', 'xhr', 'fetch'];
 
+const settlers = new WeakMap<Page, Settler>();
+
 /** Runs in every document of an attached tab, ahead of its own scripts. */
 export function settleScript(): string {
   return pageScriptCall('settle', 'watchPage', SYMBOL);
@@ -29,7 +31,13 @@ export function settleScript(): string {
 /** Replaces the tab's fixed wait. */
 export function settleAfterActions(tab: McpTab): void {
   const settler = new Settler(tab.page);
+  settlers.set(tab.page, settler);
   tab.actWith((action) => tab.untilModal(() => settler.after(action)));
+}
+
+/** Whether the page is known to have nothing under way that could change it within `ms`. */
+export async function isAtRest(page: Page, ms: number): Promise<boolean> {
+  return (await settlers.get(page)?.isAtRest(ms)) ?? false;
 }
 
 /**
@@ -97,6 +105,10 @@ class Settler {
     await this.waitFor(firstDeadline + REQUESTS_MS, () => !awaited.some((request) => this.inFlight.has(request)));
     const lastDeadline = performance.now() + FIXED_MS;
     await this.waitFor(lastDeadline, () => isSettled(lastDeadline, lastDeadline));
+  }
+
+  async isAtRest(ms: number): Promise<boolean> {
+    return !this.inFlight.size && !(await this.anyFrameBusy(ms, ms, FIXED_MS)) && !this.inFlight.size;
   }
 
   /** Gives false if the deadline came first. */

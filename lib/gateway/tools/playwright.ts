@@ -27,11 +27,9 @@ const HIGHLIGHTS: Rules = { ...ACTS, capability: 'devtools' };
 const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
   navigate: [{ ...SENDS_INPUT, deed: 'open a page', urls: ['url'], navigates: true }, ['url']],
   navigate_back: [{ ...SENDS_INPUT, deed: 'go back' }, []],
-  hover: [{ ...ACTS, deed: 'hover' }, ['element', 'target']],
   drag: [{ ...ACTS, deed: 'drag' }, ['startElement', 'startTarget', 'endElement', 'endTarget']],
   type: [{ ...ACTS, deed: 'type' }, ['element', 'target', 'text', 'submit', 'slowly']],
   fill_form: [{ ...ACTS, deed: 'fill in a form' }, ['fields']],
-  select_option: [{ ...ACTS, deed: 'choose an option' }, ['element', 'target', 'values']],
   handle_dialog: [{ ...SENDS_INPUT, deed: 'answer a dialog', answersDialog: true }, ['accept', 'promptText']],
   resize: [ACTS, ['width', 'height']],
   emulate_media: [ACTS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],

@@ -3,7 +3,7 @@ import { noting } from '../../async/catching.ts';
 import type { AttachedTab } from '../../debugger/attached-tab.ts';
 import type { CodeWriter } from '../internals/backend.ts';
 import type { McpTab, Resolved } from '../internals/tab.ts';
-import { runIsolated } from '../isolated.ts';
+import { pickIsolated, runIsolated } from '../isolated.ts';
 import { ignoringPageFailure } from '../page-failures.ts';
 import type { SecretFields } from '../secret-fields.ts';
 
@@ -84,6 +84,12 @@ export class Acting {
   /** Calls an export of `<script>.page.ts` with this element. */
   ask(element: ElementHandle, script: string, exported: string, ...args: unknown[]): Promise<unknown> {
     return runIsolated({ element }, script, exported, ...args);
+  }
+
+  /** The same, for an export that gives another element, or nothing. */
+  async pick(element: ElementHandle, script: string, exported: string, ...args: unknown[]) {
+    const picked = await pickIsolated(element, script, exported, ...args);
+    return picked && this.keep(picked);
   }
 
   /** The same, for a script that changes the page. Keys and clicks are counted without this. */

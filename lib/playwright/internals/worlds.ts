@@ -39,6 +39,7 @@ interface ServerContext {
   rawEvaluateHandle(source: string): Promise<ScriptHandle>;
   rawEvaluateJSON(source: string): Promise<unknown>;
   evaluateExpression(source: string, options: { isFunction: true }, argument: unknown): Promise<unknown>;
+  evaluateExpressionHandle(source: string, options: { isFunction: true }, argument: unknown): Promise<unknown>;
 }
 
 interface ServerFrame {
@@ -168,6 +169,27 @@ export async function isolatedWorldOf(where: { frame: Frame } | { element: Eleme
   };
 }
 
+/** Calls a function of an element in its isolated world, and gives the element that it returns, if it returns one. */
+export async function pickInIsolatedWorld(
+  element: ElementHandle,
+  source: string,
+  args: unknown[],
+): Promise<ElementHandle | undefined> {
+  const server = checked<{ _frame: object; evaluateExpressionHandle(): Promise<unknown> }>(
+    'ElementHandle',
+    serverObjectOf(element),
+    { _frame: 'object', evaluateExpressionHandle: 'function' },
+  );
+  const context = asContext(await asFrame(server._frame).utilityContext());
+  // The client can be given a handle only in answer to a request of its own.
+  server.evaluateExpressionHandle = () =>
+    context.evaluateExpressionHandle(`(args) => (${source})(...args)`, { isFunction: true }, [server, ...args]);
+  const picked = await element
+    .evaluateHandle('0')
+    .finally(() => Reflect.deleteProperty(server, 'evaluateExpressionHandle'));
+  return picked.asElement() ?? void (await picked.dispose());
+}
+
 /** The script holds the document's refs. It is kept in its world, so that they outlive an attachment. */
 function prepareInjection(frame: ServerFrame, context: ServerContext, watcher: WorldWatcher): void {
   const inject = context.injectedScript.bind(context);
@@ -222,5 +244,6 @@ function asContext(context: object): ServerContext {
     rawEvaluateHandle: 'function',
     rawEvaluateJSON: 'function',
     evaluateExpression: 'function',
+    evaluateExpressionHandle: 'function',
   });
 }

@@ -1,0 +1,47 @@
+import type { ElementHandle } from 'playwright-core';
+import { Failure } from '../page-failures.ts';
+import type { Acting, Action, Target } from './acting.ts';
+import { aimAt } from './aim.ts';
+import { AriaList } from './aria-list.ts';
+import { type ListState, labelOf, listOptions, lookAtList, notKept, requireOption, takesOne } from './option-lists.ts';
+
+export const selectOption: Action<{ target: string; values: string[] }> = async (acting, { target, values }) => {
+  const found = await acting.find(target);
+  acting.code.addAction({ name: 'select', selector: found.selector, options: values });
+  await chooseOptions(acting, found, values);
+};
+
+/** Makes these the chosen options of a <select>, a combobox or a listbox. Each is a label or a value. */
+export async function chooseOptions(acting: Acting, target: Target, values: string[]): Promise<void> {
+  const control = await acting.pick(target.element, 'options', 'controlOf');
+  if (!control) {
+    const remedy = 'Use the ref of a combobox or a listbox. Or click this element, and then the option.';
+    throw new Failure('That is not a list of options.', remedy);
+  }
+  const state = await lookAtList(acting, control);
+  const distinct = [...new Set(values)];
+  if (state.kind === 'select') await chooseInSelect(acting, control, state, distinct);
+  else await new AriaList(acting, control, state).choose(distinct);
+}
+
+async function chooseInSelect(
+  acting: Acting,
+  select: ElementHandle,
+  { options, isMultiple }: ListState,
+  values: string[],
+) {
+  if (values.length > 1 && !isMultiple) throw takesOne();
+  const wanted = values.map((value) => requireOption(options, value));
+  const { timeout } = (await aimAt(acting, { element: select })).options;
+  await acting.settling(async () => {
+    await select.selectOption(
+      wanted.map((option) => ({ label: labelOf(option), value: option.names[1] })),
+      { timeout },
+    );
+    acting.attached.sent.noteScript();
+  });
+  const after = await acting.checking(() => lookAtList(acting, select));
+  const held = after?.options.filter(({ isSelected }) => isSelected);
+  if (!held || held.map(labelOf).sort().join('\n') === [...new Set(wanted)].map(labelOf).sort().join('\n')) return;
+  throw notKept(listOptions(held));
+}
