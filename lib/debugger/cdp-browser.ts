@@ -76,6 +76,11 @@ export class CdpBrowser {
     return this.tabIds.get(sessionId);
   }
 
+  /** True for the session of a frame or a worker, and false for a tab's own. */
+  isPartOfTab(sessionId: string): boolean {
+    return this.tabs.get(this.tabOf(sessionId) ?? -1)?.sessionId !== sessionId;
+  }
+
   /** Resolves once the client has its reply, and never rejects. */
   send({ id, sessionId, method, params = {} }: CdpRequest): Promise<void> {
     const reply = (outcome: object) => this.client.receive({ id, sessionId, ...outcome });

@@ -4,7 +4,7 @@ import type { AttachedTab } from '../debugger/attached-tab.ts';
 import type { ServerRequest } from './internals/connection.ts';
 
 /** Playwright's requests to its own server that only look, and so can be made again. */
-const LOOKS = new Set(['ariaSnapshot', 'querySelector', 'resolveSelector', 'screenshot', 'title']);
+const LOOKS = new Set(['querySelector', 'resolveSelector', 'screenshot', 'title']);
 const ATTEMPTS = 4;
 
 interface Scope {
@@ -20,6 +20,11 @@ const scopes = new AsyncLocalStorage<Scope | undefined>();
  */
 export function inCallScope<T>(scope: Scope, work: () => Promise<T>): Promise<T> {
   return scopes.run(scope, work);
+}
+
+/** For a wait that does not go through Playwright. */
+export function signalOfCall(): AbortSignal | undefined {
+  return scopes.getStore()?.signal;
 }
 
 /** For clean-up, which must go on when its call has been cut short. */

@@ -1,6 +1,6 @@
-import type { ElementHandle, Frame } from 'playwright-core';
+import type { ElementHandle } from 'playwright-core';
 import { pageScript, pageScriptCall } from '../system/page-scripts.ts';
-import { type IsolatedWorld, isolatedWorldOf, pickInIsolatedWorld } from './internals/worlds.ts';
+import { type IsolatedWorld, isolatedWorldOf, type Place, pickInIsolatedWorld } from './internals/worlds.ts';
 
 /** The names of the scripts that each world has. Sending one again would cost more than most calls do. */
 const loaded = new WeakMap<object, Set<string>>();
@@ -10,7 +10,7 @@ const loaded = new WeakMap<object, Set<string>>();
  * element is passed ahead of the arguments. The script's variables last as long as the document does.
  */
 export async function runIsolated(
-  where: { frame: Frame } | { element: ElementHandle },
+  where: Place,
   script: string,
   exported: string,
   ...args: unknown[]

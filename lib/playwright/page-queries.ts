@@ -21,3 +21,25 @@ export interface OwnResponse {
   /** Null for a body that is too large. */
   base64: string | null;
 }
+
+/** Whose scripts listen for events in a closed shadow root. */
+export type Listeners = 'page' | 'extension' | 'nobody';
+
+export interface SnapshotQuery {
+  depth?: number | undefined;
+  boxes?: boolean | undefined;
+  /** Leaves out the text that cannot be seen, as a search must. */
+  seenOnly?: boolean | undefined;
+}
+
+/** The kinds of thing that a snapshot can leave out. */
+export type Omission = 'spacing' | 'editor' | 'depth' | 'unseen' | 'closed';
+
+/** The snapshot of one document. The frames in it are empty. */
+export interface DocumentSnapshot {
+  text: string;
+  omissions: Omission[];
+  /** How far the document is scrolled, if it scrolls. */
+  scrollMarks: string[];
+  frames: { ref: string; line: number; depth: number; isLazy: boolean }[];
+}

@@ -83,13 +83,9 @@ export interface SnapshotRequest {
   explicit: boolean;
   fileName?: string | undefined;
   /** The element to start from, where that is not the whole page. */
-  root?: SnapshotRoot | undefined;
+  root?: object | undefined;
   depth?: number | undefined;
   boxes?: boolean | undefined;
-}
-
-interface SnapshotRoot {
-  ariaSnapshot(options: { mode: 'ai'; depth: number | undefined; boxes: boolean }): Promise<string>;
 }
 
 export interface PageState {
@@ -99,6 +95,8 @@ export interface PageState {
   headerChanged: boolean;
   modals: string[];
   snapshot: string | undefined;
+  /** The bridge's own words on what the snapshot leaves out. */
+  snapshotNotes: string[];
   /** Entries since the last look, and how many earlier ones are left out. */
   console: { entries: string[]; omitted: number };
   /** Why there is no snapshot and no console entry: the page's secret fields could not be masked. */

@@ -1,4 +1,4 @@
-import type { ElementHandle, Page } from 'playwright-core';
+import type { ElementHandle, Locator, Page } from 'playwright-core';
 import * as z from 'zod';
 import { ignoring, noting } from '../async/catching.ts';
 import { within } from '../async/waiting.ts';
@@ -33,6 +33,7 @@ import type {
 import type { RefPrefixes } from './refs.ts';
 import { SecretFields } from './secret-fields.ts';
 import { settleAfterActions, untilArrived } from './settle.ts';
+import { type Snapshot, Snapshots } from './snapshot/snapshots.ts';
 import { invalidArguments } from './tool-schemas.ts';
 import { sourcesFor } from './tool-sources.ts';
 import { chooseFiles, dropFiles } from './uploads.ts';
@@ -61,6 +62,7 @@ export interface Shared {
 export class PlaywrightPage implements PageView {
   navigations = 0;
   private readonly page: Page;
+  private readonly snapshots: Snapshots;
 
   private constructor(
     private readonly tab: McpTab,
@@ -70,6 +72,7 @@ export class PlaywrightPage implements PageView {
     private readonly shared: Shared,
   ) {
     this.page = tab.page;
+    this.snapshots = new Snapshots(tab.page, attached);
     tab.countConsoleWith(async (all) => history.countConsole(all));
     if (shared.options.settleMs === undefined) settleAfterActions(tab);
     this.followNavigations();
@@ -101,7 +104,7 @@ export class PlaywrightPage implements PageView {
   }
 
   async runTool({ tool, args, signal, pathOfInput }: PageCall): Promise<ToolAnswer> {
-    const { page, tab, history, secretFields } = this;
+    const { tab, snapshots, history, secretFields } = this;
     const { backend, known } = this.shared;
     const given = this.parse(tool, args);
     const needsMasks = !WAYS_OUT.includes(tool);
@@ -109,7 +112,7 @@ export class PlaywrightPage implements PageView {
 
     const code = backend.codeWriter(tool, given);
     const response = new Collector(code, pathOfInput, await secretFields.textsFor(tool, given));
-    const { sources, params, notes } = sourcesFor(tool, given, { page, history, known });
+    const { sources, params, notes } = sourcesFor(tool, given, { snapshots, history, known });
     try {
       await backend.run(tool, { tab, sources, params, response, signal });
     } catch (error) {
@@ -153,12 +156,13 @@ export class PlaywrightPage implements PageView {
     const unseen = this.history.takeUnseen();
     return {
       url: header.url,
-      header: linesOf(header),
+      header: [...linesOf(header), ...(snapshot?.scrollMarks.map((mark) => `- Page [${mark}]`) ?? [])],
       headerChanged: header.changed,
       modals: this.modals().map(
         ({ description, clearedBy }) => `- [${description}]: can be handled by ${clearedBy.tool}`,
       ),
-      snapshot: withheld ? undefined : snapshot,
+      snapshot: withheld ? undefined : snapshot?.text,
+      snapshotNotes: withheld ? [] : (snapshot?.notes ?? []),
       console: withheld ? { entries: [], omitted: 0 } : unseen,
       withheld,
     };
@@ -232,12 +236,17 @@ export class PlaywrightPage implements PageView {
   }
 
   private async snapshot({
+    explicit,
     root,
     depth,
     boxes = this.shared.options.snapshotBoxes,
-  }: SnapshotRequest): Promise<string | undefined> {
+  }: SnapshotRequest): Promise<Snapshot | undefined> {
     try {
-      return await this.tab.untilModal(() => (root ?? this.page).ariaSnapshot({ mode: 'ai', depth, boxes }));
+      return await this.tab.untilModal(async () => {
+        await this.secretFields.requireMaskedLookUps();
+        const snapshot = await this.snapshots.take({ depth, boxes }, root as Locator | undefined);
+        return this.snapshots.withoutRepeats(snapshot, explicit);
+      });
     } catch (error) {
       // The refusal explains it, and the error could quote the page.
       if (this.secretFields.refusal) return undefined;

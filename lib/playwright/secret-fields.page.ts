@@ -1,6 +1,7 @@
 // Runs in Playwright's isolated world, whose prototypes the page neither shares nor sees.
 import { MASK } from '../policy/masks/names.ts';
 import { namesSecretField, SECRET_AUTOCOMPLETE, SECRET_PROBE, TESTS_VALUE } from '../policy/secret-fields.ts';
+import { openClosedRoots } from './closed-roots.page.ts';
 
 type Field = HTMLInputElement | HTMLTextAreaElement;
 
@@ -23,6 +24,8 @@ const covered = new Map<Field, { style: string | null; value: string }>();
 export function maskSecretFields(): void {
   if (Object.hasOwn(globalThis, 'secretFields')) return;
   patchPrototypes();
+  watchTypes(document);
+  openClosedRoots(watchTypes);
   if (!masksHold()) throw new Error('The masks did not take hold.');
   Object.defineProperty(globalThis, 'secretFields', { value: { values, cover, uncover } });
 }
@@ -50,27 +53,37 @@ function patchPrototypes(): void {
   refuseValueTests(Element.prototype, 'matches');
   refuseValueTests(Document.prototype, 'evaluate');
 
+  // Selected text could be dragged into an ordinary field, and read there.
+  addEventListener('dragstart', (event) => isSecret(draggedFrom(event)) && event.preventDefault(), true);
+}
+
+function watchTypes(tree: Node): void {
   const notePasswords = (changes: MutationRecord[]) => {
     for (const { target, oldValue } of changes) if (oldValue?.toLowerCase() === 'password') known.add(target);
   };
-  new MutationObserver(notePasswords).observe(document, {
+  new MutationObserver(notePasswords).observe(tree, {
     subtree: true,
     attributeFilter: ['type'],
     attributeOldValue: true,
   });
-  // Selected text could be dragged into an ordinary field, and read there.
-  addEventListener('dragstart', (event) => isSecret(event.composedPath()[0]) && event.preventDefault(), true);
+}
+
+/** An event's path ends at the host of a closed root. A field whose text is dragged has the focus there. */
+function draggedFrom(event: Event): unknown {
+  let [source] = event.composedPath();
+  while (source instanceof Element && source.shadowRoot?.activeElement) source = source.shadowRoot.activeElement;
+  return source;
 }
 
 /** The name and value of each filled secret field, so that the bridge knows them again in a request. */
 function values(): { name: string; value: string }[] {
-  const fields = [...document.getElementsByTagName('input')].filter(isSecret);
+  const fields = allSecretFields().filter((field) => field instanceof HTMLInputElement);
   return fields.map((field) => ({ name: field.name, value: realValueOf(field) })).filter(({ value }) => value);
 }
 
 /** Draws every secret field as a password field is drawn, for the moment of a screenshot. Gives whether each is. */
 function cover(): boolean {
-  const fields = secretFieldsIn(document);
+  const fields = allSecretFields();
   for (const field of fields.filter((each) => !covered.has(each))) {
     covered.set(field, { style: realAttribute.call(field, 'style'), value: field.style.getPropertyValue(COVER) });
     field.style.setProperty(COVER, 'disc', 'important');
@@ -96,7 +109,9 @@ function isSecret(node: unknown): node is Field {
   if (node.type === 'hidden') return namesSecretField(node.name);
   if (!TYPED_INTO.test(node.type)) return false;
   const labelledBy = attribute('aria-labelledby').split(' ');
-  const labels = [...(node.labels ?? []), ...labelledBy.map((id) => document.getElementById(id))];
+  const tree = node.getRootNode();
+  const scope = tree instanceof ShadowRoot ? tree : document;
+  const labels = [...(node.labels ?? []), ...labelledBy.map((id) => scope.getElementById(id))];
   const names = [
     ...['name', 'id', 'aria-label', 'placeholder'].map(attribute),
     ...labels.map((one) => one?.textContent),
@@ -119,10 +134,8 @@ function isBoxOfCode(field: Field): boolean {
   return boxes >= 4 && boxes <= 10;
 }
 
-function secretFieldsIn(root: Document | ShadowRoot): Field[] {
-  return [...root.querySelectorAll('*')].flatMap((element) => {
-    return isSecret(element) ? [element] : element.shadowRoot ? secretFieldsIn(element.shadowRoot) : [];
-  });
+function allSecretFields(): Field[] {
+  return closedRoots.allTrees().flatMap((tree) => [...tree.querySelectorAll('input, textarea')].filter(isSecret));
 }
 
 function realValueOf(field: Field): string {
@@ -148,9 +161,7 @@ function refuseValueTests(prototype: object, method: string): void {
     if (TESTS_VALUE.test(selector)) {
       // Playwright may ask once for each element, so one answer serves until its script has run.
       if (isSafe === undefined) queueMicrotask(() => (isSafe = undefined));
-      isSafe ??= !secretFieldsIn(document).some(
-        (field) => field.type !== 'hidden' && realAttribute.call(field, 'value'),
-      );
+      isSafe ??= !allSecretFields().some((field) => field.type !== 'hidden' && realAttribute.call(field, 'value'));
       if (!isSafe) throw new Error('A selector cannot test values on a page with a filled secret field. Use a ref.');
     }
     return real.call(this, selector, ...rest);

@@ -1,10 +1,11 @@
 import * as z from 'zod';
 import { noting } from '../async/catching.ts';
-import { sleep } from '../async/waiting.ts';
+import { sleep, within } from '../async/waiting.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { MASK } from '../policy/masks/names.ts';
 import { SECRET_PROBE } from '../policy/secret-fields.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
+import { findClosedRoots } from './closed-roots.ts';
 import type { Params } from './internals/bundle.ts';
 import { playwrightDiffers } from './internals/checked.ts';
 import type { McpTab } from './internals/tab.ts';
@@ -14,6 +15,7 @@ import { Failure, ignoringPageFailure } from './page-failures.ts';
 import type { RefPrefixes } from './refs.ts';
 
 const PROBE_MS = 1000;
+const SEARCH_MS = 5000;
 /** A world that does not answer is most often on its way out, and the news of that follows at once. */
 const ATTEMPTS = 4;
 const PAUSE_MS = 50;
@@ -27,13 +29,14 @@ const Typing = z.object({ target: z.string(), text: z.string().optional(), value
  *
  * 1. Each new world is masked at once, and its answer is kept.
  * 2. Whatever reads elements there masks it first, in the same evaluation, and so cannot run unmasked.
- * 3. A snapshot or a look-up that did not pass through the second step is withheld.
- * 4. A picture is taken only once every frame has said that its fields are covered.
+ * 3. A look-up that did not pass through the second step is withheld.
+ * 4. A picture is taken only once every frame has said that its fields are covered, those in closed roots too.
  */
 export class SecretFields {
   private readonly frames: () => FrameState[];
   private readonly installs = new WeakMap<World, { done: Promise<void>; hasFailed: boolean }>();
   private maskedReads = 0;
+  private hasTriedLookUp = false;
   /** Playwright has changed, so no page of this tab can be trusted to be masked. */
   private fault: BridgeError | undefined;
 
@@ -52,9 +55,13 @@ export class SecretFields {
       },
     });
     dropMainWorldSelectors(tab.page);
-    tab.aroundLookUps((lookUp) => this.throughMasks(lookUp));
-    const snapshot = tab.page.ariaSnapshot.bind(tab.page);
-    tab.page.ariaSnapshot = (options) => this.throughMasks(() => snapshot(options));
+    tab.aroundLookUps((lookUp) =>
+      this.throughMasks(lookUp).catch(async (error) => {
+        // The element may be in a closed root that no snapshot has met yet.
+        if (this.fault || !(await this.findClosedRoots())) throw error;
+        return this.throughMasks(lookUp);
+      }),
+    );
   }
 
   /** Why the page cannot be shown now, if it cannot. */
@@ -81,7 +88,15 @@ export class SecretFields {
   /** Does work that reads the page, and gives neither its result nor its error unless the page was masked throughout. */
   async whileMasked<T>(work: () => Promise<T>): Promise<T> {
     await this.require();
+    await this.findClosedRoots();
     return work().finally(() => this.throwIfRefused());
+  }
+
+  /** A snapshot finds its frames by Playwright's look-ups, so one is tried before the first. */
+  async requireMaskedLookUps(): Promise<void> {
+    if (this.hasTriedLookUp) return;
+    const count = await this.throughMasks(() => this.tab.page.locator(':root').count()).catch(ignoringPageFailure);
+    this.hasTriedLookUp = count !== undefined;
   }
 
   throwIfRefused(): void {
@@ -141,7 +156,7 @@ export class SecretFields {
       const frames = this.frames().filter(({ url, world }) => world || !['', 'about:blank'].includes(url));
       const covering = frames.map(({ world }) => {
         if (world) asked.add(world);
-        return world && isTrueIn(world, 'secretFields.cover()');
+        return world && cover(world);
       });
       if ((await Promise.all(covering)).every(Boolean)) return;
       await sleep(PAUSE_MS * attempt);
@@ -151,6 +166,17 @@ export class SecretFields {
       'The secret fields of this page, or of a frame in it, could not be covered, so no picture was taken.',
       'Take a snapshot instead, or try again once the page has loaded.',
     );
+  }
+
+  /** Gives whether there were new ones. A frame that does not answer soon is passed over. */
+  private async findClosedRoots(): Promise<boolean> {
+    const onTimeout = () => new BridgeError('tab_unresponsive', 'A frame does not answer.', 'Try again.');
+    const search = (world: World) =>
+      within({ ms: world.isMainFrame ? SEARCH_MS : PROBE_MS, onTimeout }, () => findClosedRoots(world.debugger)).catch(
+        noting('looking for closed shadow roots'),
+      );
+    const found = await this.tab.untilModal(() => Promise.all(this.worlds().map(search)));
+    return found?.includes(true) ?? false;
   }
 
   private install(world: World): Promise<void> {
@@ -184,6 +210,11 @@ export class SecretFields {
   private worlds(): World[] {
     return this.frames().flatMap(({ world }) => world ?? []);
   }
+}
+
+async function cover(world: World): Promise<boolean | undefined> {
+  const hasFound = await findClosedRoots(world.debugger).catch(noting('looking for closed shadow roots'));
+  return hasFound !== undefined && isTrueIn(world, 'secretFields.cover()');
 }
 
 /** False if the expression throws, and undefined if the world does not answer. */

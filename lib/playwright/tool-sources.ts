@@ -1,10 +1,10 @@
-import type { Page } from 'playwright-core';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { maskSecrets, maskUrls } from '../policy/masks.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import type { Params } from './internals/bundle.ts';
 import type { TabSources } from './internals/tab.ts';
 import { isOfLevel, type PageHistory } from './page-history.ts';
+import type { Snapshots } from './snapshot/snapshots.ts';
 
 /** In characters. A result that is longer is cut at its end, which is where a list has its newest entries. */
 const LIST_LENGTH = 300_000;
@@ -28,9 +28,9 @@ export interface Sources {
 export function sourcesFor(
   tool: string,
   params: Params,
-  tab: { page: Page; history: PageHistory; known: KnownSecrets },
+  tab: { snapshots: Snapshots; history: PageHistory; known: KnownSecrets },
 ): Sources {
-  const { page, history, known } = tab;
+  const { snapshots, history, known } = tab;
   const notes: string[] = [];
   const filter = params.filter ? new RegExp(String(params.filter)) : undefined;
 
@@ -63,7 +63,12 @@ export function sourcesFor(
     consoleMessageCount: async (all) => history.countConsole(all),
   };
   if (tool === 'browser_find') {
-    sources.page = { ariaSnapshot: async (options) => maskUrls(known.mask(await page.ariaSnapshot(options), 'urls')) };
+    const ariaSnapshot = async () => {
+      const snapshot = await snapshots.take({ seenOnly: true });
+      notes.push(...snapshot.notes);
+      return maskUrls(known.mask(snapshot.text, 'urls'));
+    };
+    sources.page = { ariaSnapshot };
   }
   return { sources, params: { ...params, filter: undefined }, notes };
 }

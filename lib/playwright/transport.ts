@@ -68,6 +68,11 @@ export class Transport implements ConnectOverCDPTransport {
     const event = method ? asEvent(method, params) : undefined;
     // Playwright would keep each until its popup attaches with an opener, and here none does.
     if (event?.method === 'Page.windowOpen') return;
+    // Playwright would take the crash of a frame for that of its page. Such a frame has only lost its document.
+    if (event?.method === 'Inspector.targetCrashed' && sessionId && this.browser.isPartOfTab(sessionId)) {
+      this.deliver({ sessionId, method: 'Runtime.executionContextsCleared', params: {} });
+      return;
+    }
     this.deliver(message);
     const ending = event && sessionId && this.openRequests.note(event, sessionId);
     if (ending) this.deliver(ending);

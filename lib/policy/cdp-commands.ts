@@ -87,6 +87,11 @@ export function filterResult(name: string, given: CdpFields, origins: OriginMatc
       const before = all.slice(0, result.currentIndex).filter(({ url }) => origins.allowsPage(url));
       return { entries, currentIndex: before.length };
     }
+    case 'DOMDebugger.getEventListeners':
+      // A handler may be another extension's function.
+      return {
+        listeners: result.listeners.map(({ type, scriptId, backendNodeId }) => ({ type, scriptId, backendNodeId })),
+      };
     case 'Page.getFrameTree':
       return { frameTree: filterFrameTree(result.frameTree, origins) };
     default:

@@ -19,6 +19,7 @@ const INTERCEPTION: Methods['Fetch'] = [
 const METHODS: Partial<Record<Permission | 'always', Methods>> = {
   always: {
     DOM: ['describeNode', 'getBoxModel', 'getContentQuads', 'getFrameOwner', 'resolveNode', 'scrollIntoViewIfNeeded'],
+    DOMDebugger: ['getEventListeners'],
     Emulation: ['clearDeviceMetricsOverride', 'setDeviceMetricsOverride', 'setEmulatedMedia'],
     Input: ['dispatchDragEvent', 'dispatchKeyEvent', 'dispatchMouseEvent', 'insertText', 'setInterceptDrags'],
     Inspector: ['enable'],

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { PLAYWRIGHT_TOOLS } from '../../lib/gateway/tools/playwright.ts';
 import { inCallScope } from '../../lib/playwright/call-scope.ts';
+import { withAriaParts } from '../../lib/playwright/internals/aria-parts.ts';
 import { Backend } from '../../lib/playwright/internals/backend.ts';
 import { mimeTypeOf } from '../../lib/playwright/internals/bundle.ts';
 import { awaitedHeadersOf, onNewDocument, release } from '../../lib/playwright/internals/connection.ts';
@@ -154,10 +155,24 @@ describe('each private part does what the bridge expects', () => {
     expect(expression).toContain('"frameSeq":7');
     expect(expression).toContain('this._frameSeq = options.frameSeq');
     expect(expression).toContain('this._hitTargetInterceptor = listener');
+    expect(expression).toContain('this._lastAriaSnapshotForQuery = ariaSnapshot');
+    expect(expression).toContain("Symbol.for('ariaParts')");
+  });
+
+  test("a world's debugger reaches that world", async () => {
+    const { page } = await openBarePage();
+    const world = await isolatedWorldOf({ frame: page.mainFrame() });
+    const { send, contextId } = world.debugger;
+    await send('Runtime.evaluate', { expression: 'globalThis.mark = 42', contextId });
+    expect(await world.call('() => mark', [])).toBe(42);
   });
 });
 
 describe('a part that is missing is named', () => {
+  test("a function of Playwright's script with which it describes a document", () => {
+    expect(() => withAriaParts('\nfunction toAriaNode() {}')).toThrow('InjectedScript.generateAriaTree');
+  });
+
   const differs = (member) => ({ code: 'version_mismatch', message: expect.stringContaining(`.${member}.`) });
   const start = ({ page }) => Backend.start(page.context(), {}, tmpdir());
   const watchPage = ({ page }) => watch(page);
@@ -179,10 +194,11 @@ describe('a part that is missing is named', () => {
     ['frameAttached _allocateFrameSeq', ({ page }) => serverOf(page).frameManager, watchPage],
     ['seq contextCreated existingContext utilityContext', ({ page }) => serverOf(page.mainFrame()), watchPage],
     [
-      'injectedScript rawEvaluateHandle rawEvaluateJSON',
+      'delegate injectedScript rawEvaluateHandle rawEvaluateJSON',
       ({ page }) => serverOf(page.mainFrame()).existingContext('utility'),
       watchPage,
     ],
+    ['_client _contextId', ({ page }) => serverOf(page.mainFrame()).existingContext('utility').delegate, watchPage],
   ])('%s', async (members, ownerIn, use) => {
     const opened = await openTab();
     for (const member of members.split(' ')) {

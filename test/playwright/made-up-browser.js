@@ -13,7 +13,8 @@ const TAB_ID = 1;
 /** Just enough of a document for the script of the masks to load, and to find them in place. */
 export const MASKED = `
   globalThis.Element = globalThis.HTMLInputElement = globalThis.HTMLTextAreaElement = class {};
-  globalThis.secretFields = { values: () => [], cover: () => true, uncover() {} };`;
+  globalThis.secretFields = { values: () => [], cover: () => true, uncover() {} };
+  globalThis.closedRoots = { possibleHosts: () => [] };`;
 
 export function playwrightBundle() {
   loadPlaywright();
@@ -104,7 +105,7 @@ export class MadeUpBrowser {
         const args = params.arguments.map(({ objectId, value }) =>
           objectId ? this.#objects.get(objectId).value : value,
         );
-        const { context } = this.#objects.get(params.objectId);
+        const context = this.#objects.get(params.objectId)?.context ?? this.#contexts.get(params.executionContextId);
         return this.#run(params, context, () => runInContext(`(${params.functionDeclaration})`, context)(...args));
       }
       default:
@@ -112,10 +113,11 @@ export class MadeUpBrowser {
     }
   }
 
-  async #run({ returnByValue }, context, run) {
+  async #run({ returnByValue, serializationOptions }, context, run) {
     try {
       const value = await run(context);
       if (returnByValue) return { result: { type: typeof value, value } };
+      if (serializationOptions) return { result: { deepSerializedValue: { value } } };
       const objectId = `object-${++this.#lastId}`;
       this.#objects.set(objectId, { value, context });
       return { result: { type: 'object', objectId } };

@@ -12,7 +12,7 @@ const request = {
 };
 const TAB = {
   known: new KnownSecrets(),
-  page: { ariaSnapshot: async () => `- link "Back":\n  - /url: ${ADDRESS}` },
+  snapshots: { take: async () => ({ text: `- link "Back":\n  - /url: ${ADDRESS}`, notes: [] }) },
   history: { requests: { list: () => ({ entries: [{ index: 7, item: request }], dropped: 0 }) } },
 };
 

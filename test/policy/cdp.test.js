@@ -78,6 +78,13 @@ describe('a result', () => {
       currentIndex: 0,
     });
   });
+
+  test("says where a listener is, and not what it does: it may be another extension's", () => {
+    const place = { type: 'click', scriptId: '4', backendNodeId: 7 };
+    const handler = { objectId: '1.2.3', description: `() => fetch('${BANK}')` };
+    const listeners = [{ ...place, handler, originalHandler: handler }];
+    expect(filterResult('DOMDebugger.getEventListeners', { listeners }, origins)).toEqual({ listeners: [place] });
+  });
 });
 
 describe('the events of a tab', () => {

@@ -13,11 +13,12 @@ const PAGES = join(SAMPLES, 'pages');
  * A desk for real work: its agent comes over SSH with a new grant, so it has no script, and works in a background tab.
  * The site serves test/samples/pages besides `routes`. A page says what really happened by posting to `/rec`.
  */
-export function useWorkDesk({ routes, flags = [], ...options } = {}) {
+export function useWorkDesk({ routes, flags = [], browserFlags = [], ...options } = {}) {
   const records = [];
   const record = async (request) => void records.push(await text(request));
   const desk = useDesk({
     ...options,
+    flags: browserFlags,
     routes: { ...samplePages(), '/rec': (request) => record(request).then(() => ''), ...routes },
   });
   const callers = useCallers(desk, { worker: [] });

@@ -124,6 +124,7 @@ async function withPageState(
     if (request?.fileName) files.push({ title: 'Snapshot', name: request.fileName, named: true, data: state.snapshot });
     else parts.push(...showSnapshot(view, state.snapshot, formOf(request, call)));
   }
+  parts.push(fromBridge(state.snapshotNotes.join('\n'), 'Snapshot'));
   if (request && state.withheld) {
     if (request.explicit) return { ...outcome, parts, url: state.url, error: state.withheld };
     // The action was done all the same.

@@ -1,6 +1,8 @@
 /** The server's frames and their isolated worlds. */
 import type { ElementHandle, Frame, Page } from 'playwright-core';
 import { noting } from '../../async/catching.ts';
+import { type CdpFields, type CdpSend, typedSend } from '../../protocol/requests/cdp.ts';
+import { withAriaParts } from './aria-parts.ts';
 import { checked, playwrightDiffers } from './checked.ts';
 import { serverObjectOf } from './connection.ts';
 
@@ -10,6 +12,13 @@ export interface World {
   /** False once its frame shows another document, or is gone. */
   isCurrent(): boolean;
   evaluate(expression: string): Promise<unknown>;
+  readonly debugger: WorldDebugger;
+}
+
+/** For what Playwright has no call for: the debugger of a world's frame, and the world's number there. */
+export interface WorldDebugger {
+  send: CdpSend;
+  contextId: number;
 }
 
 export interface WorldWatcher {
@@ -35,6 +44,7 @@ interface ScriptHandle {
 }
 
 interface ServerContext {
+  delegate: object;
   injectedScript(): Promise<ScriptHandle>;
   rawEvaluateHandle(source: string): Promise<ScriptHandle>;
   rawEvaluateJSON(source: string): Promise<unknown>;
@@ -84,6 +94,7 @@ export function watchWorlds(page: Page, watcher: WorldWatcher): () => FrameState
       isCurrent: () =>
         !page.isClosed() && frame.existingContext(ISOLATED) === context && manager.frames().includes(frame),
       evaluate: (expression) => own.rawEvaluateJSON(expression),
+      debugger: debuggerOf(own),
     };
     worlds.set(context, world);
     watcher.onWorld(world);
@@ -143,15 +154,25 @@ export function dropMainWorldSelectors(page: Page): void {
   for (const name of selectors._builtinEnginesInMainWorld) selectors._builtinEngines.delete(name);
 }
 
+export type Place = { frame: Frame } | { element: ElementHandle };
+
 export interface IsolatedWorld {
   /** The same for as long as the document and the attachment last. */
   key: object;
   /** Calls a function. The element, if there is one, is passed ahead of the arguments. */
   call(source: string, args: unknown[]): Promise<unknown>;
+  /** Puts Playwright's own script there, unless that is done. */
+  inject(): Promise<unknown>;
+  debugger: WorldDebugger;
+}
+
+/** False for a frame that has no document: it is yet to load, or has crashed. */
+export function hasWorld(frame: Frame): boolean {
+  return !frame.isDetached() && Boolean(asFrame(serverObjectOf(frame)).existingContext(ISOLATED));
 }
 
 /** The isolated world of a frame or of an element. */
-export async function isolatedWorldOf(where: { frame: Frame } | { element: ElementHandle }): Promise<IsolatedWorld> {
+export async function isolatedWorldOf(where: Place): Promise<IsolatedWorld> {
   const element = 'element' in where ? serverObjectOf(where.element) : undefined;
   const frame =
     'frame' in where
@@ -160,6 +181,8 @@ export async function isolatedWorldOf(where: { frame: Frame } | { element: Eleme
   const context = asContext(await asFrame(frame).utilityContext());
   return {
     key: context,
+    inject: () => context.injectedScript(),
+    debugger: debuggerOf(context),
     call: (source, args) =>
       context.evaluateExpression(
         `(args) => (${source})(...args)`,
@@ -200,7 +223,7 @@ function prepareInjection(frame: ServerFrame, context: ServerContext, watcher: W
     frame.seq = watcher.takeRefPrefix(!frame.parentFrame());
     context.rawEvaluateHandle = (source) => {
       hasPrelude = true;
-      return evaluate(`${watcher.prelude}; globalThis[Symbol.for('injectedScript')] ??= ${source}`);
+      return evaluate(`${watcher.prelude}; globalThis[Symbol.for('injectedScript')] ??= ${withAriaParts(source)}`);
     };
     const injecting = inject();
     context.rawEvaluateHandle = evaluate;
@@ -227,6 +250,16 @@ function prepareInjection(frame: ServerFrame, context: ServerContext, watcher: W
   };
 }
 
+function debuggerOf({ delegate }: ServerContext): WorldDebugger {
+  const { _client, _contextId } = checked<{ _client: object; _contextId: number }>('CRExecutionContext', delegate, {
+    _client: 'object',
+    _contextId: 'number',
+  });
+  type Client = { send(method: string, params: CdpFields): Promise<CdpFields> };
+  const client = checked<Client>('CRSession', _client, { send: 'function' });
+  return { send: typedSend((method, params) => client.send(method, params)), contextId: _contextId };
+}
+
 function asFrame(frame: object): ServerFrame {
   return checked<ServerFrame>('server Frame', frame, {
     seq: 'number',
@@ -240,6 +273,7 @@ function asFrame(frame: object): ServerFrame {
 
 function asContext(context: object): ServerContext {
   return checked<ServerContext>('FrameExecutionContext', context, {
+    delegate: 'object',
     injectedScript: 'function',
     rawEvaluateHandle: 'function',
     rawEvaluateJSON: 'function',

@@ -1,0 +1,128 @@
+// Playwright's tree of a document, with marks of our own. aria-parts.ts lays open the functions that this calls.
+import type { SnapshotQuery } from '../page-queries.ts';
+
+/** An element, as Playwright holds it until it is written out. */
+export interface AriaNode {
+  role: string;
+  name: string;
+  children: (AriaNode | string)[];
+  ref?: string;
+  checked?: boolean | 'mixed';
+  active?: boolean;
+  /** Ours. Each is written in brackets, after Playwright's. */
+  marks?: string[];
+}
+
+/** What to say of an element that Playwright would not. It is then in the tree, even if it is a bare `div`. */
+export interface Description extends Partial<Pick<AriaNode, 'role' | 'checked' | 'active'>> {
+  marks: string[];
+  /** It gets a ref even if it has no size, or the pointer passes through it. */
+  needsRef: boolean;
+}
+
+export interface Line {
+  node: AriaNode;
+  index: number;
+  depth: number;
+  /** The depth left out what is in it. */
+  isCut: boolean;
+}
+
+interface Tree {
+  root: AriaNode;
+}
+
+interface Written {
+  role: string;
+  text?: string | undefined;
+  children?: (Written | string)[] | undefined;
+}
+
+type ToNode = (element: Element, options: object, nameSources: unknown) => AriaNode | null;
+
+interface Parts {
+  withToAriaNode<T>(wrap: (real: ToNode) => ToNode, work: () => T): T;
+  generateAriaTree(root: Element, options: object): Tree;
+  renderAriaTreeAsJSON(tree: Tree, options: object): { json: Written[] };
+  renderAriaSnapshotAsYaml(nodes: object[], options?: { lineToNode: Map<number, Written> }): string;
+  computeAriaRef(node: AriaNode, options: object): void;
+  computeBox(element: Element): object;
+  ariaNodeElement(node: AriaNode): Element;
+  setAriaNodeElement(node: AriaNode, element: Element): void;
+}
+
+const parts = (): Parts => Reflect.get(globalThis, Symbol.for('ariaParts'));
+/** Playwright folds a `generic` into its neighbours, and drops a `textbox`'s text. It leaves an unknown role alone. */
+const KEPT = 'kept ';
+
+export function elementOf(node: AriaNode): Element {
+  return parts().ariaNodeElement(node);
+}
+
+/** Builds the tree. From now on, refs name its elements. */
+export function buildTree(
+  root: Element,
+  { depth }: SnapshotQuery,
+  describe: (element: Element, node: AriaNode | null) => Description | undefined,
+): Tree {
+  const script: { _frameSeq: number; _lastAriaSnapshotForQuery: Tree } = Reflect.get(
+    globalThis,
+    Symbol.for('injectedScript'),
+  );
+  const roles = new Map<AriaNode, string>();
+  const withMarks =
+    (real: ToNode): ToNode =>
+    (element, options, nameSources) => {
+      const given = real(element, options, nameSources);
+      const description = describe(element, given);
+      if (!description) return given;
+      const { needsRef, ...described } = description;
+      const node = Object.assign(given ?? bareNode(element), described);
+      if (needsRef && !node.ref) parts().computeAriaRef(node, { ...options, refs: 'all' });
+      if (!element.matches('input, textarea, iframe, frame, a')) {
+        roles.set(node, node.role);
+        node.role = /^(?:generic|textbox|img)$/.test(node.role) ? KEPT + node.role : node.role;
+      }
+      return node;
+    };
+  const options = { mode: 'ai', depth, refPrefix: script._frameSeq ? `f${script._frameSeq}` : '' };
+  const tree = parts().withToAriaNode(withMarks, () => parts().generateAriaTree(root, options));
+  for (const [node, role] of roles) node.role = role;
+  script._lastAriaSnapshotForQuery = tree;
+  return tree;
+}
+
+/** Writes the tree in Playwright's form. `marksOf` hears of each element's line, and gives the marks to add to it. */
+export function writeTree(tree: Tree, { depth, boxes }: SnapshotQuery, marksOf: (line: Line) => string[]): string {
+  const { renderAriaTreeAsJSON, renderAriaSnapshotAsYaml } = parts();
+  const { json } = renderAriaTreeAsJSON(tree, { mode: 'ai', depth, boxes });
+  const lineToNode = new Map<number, Written>();
+  const lines = renderAriaSnapshotAsYaml(json, { lineToNode }).split('\n');
+  const indexes = new Map([...lineToNode].map(([index, written]) => [written, index]));
+
+  const addMarks = (nodes: AriaNode['children'], writtenNodes: Written['children'], level: number) => {
+    for (const [position, written] of (writtenNodes ?? []).entries()) {
+      const node = nodes[position];
+      if (typeof node !== 'object' || typeof written === 'string') continue;
+      const index = indexes.get(written) ?? 0;
+      const isCut = node.children.length > 0 && !written.children && written.text === undefined;
+      const marks = marksOf({ node, index, depth: level, isCut });
+      if (marks.length) {
+        const bare = { ...written, text: undefined, children: undefined, url: undefined, placeholder: undefined };
+        const end = 2 * level + renderAriaSnapshotAsYaml([bare]).replace(/'$/, '').length;
+        const line = lines[index] ?? '';
+        lines[index] = line.slice(0, end) + marks.map((mark) => ` [${mark}]`).join('') + line.slice(end);
+      }
+      addMarks(node.children, written.children, level + 1);
+    }
+  };
+  addMarks(tree.root.children, json, 0);
+  return lines.join('\n');
+}
+
+function bareNode(element: Element): AriaNode {
+  const box = parts().computeBox(element);
+  const node = { role: 'generic', name: '', children: [], props: {}, box, receivesPointerEvents: true };
+  parts().setAriaNodeElement(node, element);
+  return node;
+}

@@ -1,0 +1,176 @@
+// The snapshot of one document: Playwright's tree, with marks, and a list of what it leaves out.
+import { type AriaNode, buildTree, type Description, elementOf, writeTree } from '../internals/aria-tree.page.ts';
+import type { DocumentSnapshot, Omission, SnapshotQuery } from '../page-queries.ts';
+import { CODE_EDITORS, fieldMarks, pageMarks, paneMarks, surfaceMarks } from './marks.page.ts';
+import { childrenOf, parentOf, Sight, standsForPage } from './sight.page.ts';
+
+const UNSEEN = 'unseen';
+const FIELDS = 'input, textarea, select';
+/** A page hides these and draws its own in their place, but they are what takes the click. */
+const STYLED_INPUTS = 'input:is([type=checkbox], [type=radio], [type=file], [type=range])';
+/** Text that these keep for screen readers is their name. */
+const CONTROLS = `a[href], button, label, legend, summary, th, ${[
+  ...['button', 'link', 'tab', 'option', 'checkbox', 'radio', 'switch'].map((role) => `[role=${role}]`),
+  '[role^=menuitem]',
+]}`;
+const FLATTENED = /[\n\t]|\s\s/;
+
+/** Gives null for a document that has no body yet. */
+export function ofDocument(query: SnapshotQuery): DocumentSnapshot | null {
+  const root = document.body ?? document.documentElement;
+  return root && (document.body || document.readyState !== 'loading') ? ofElement(root, query) : null;
+}
+
+export function ofElement(root: Element, query: SnapshotQuery): DocumentSnapshot {
+  const describer = new Describer();
+  const { omissions } = describer;
+  const tree = buildTree(root, query, (element, node) => describer.describe(element, node));
+  if (describer.unseen.size) {
+    spreadUnseen(tree.root);
+    if (query.seenOnly && dropUnseen(tree.root)) omissions.add('unseen');
+  }
+  const frames: DocumentSnapshot['frames'] = [];
+  const text = writeTree(tree, query, ({ node, index, depth, isCut }) => {
+    const isFrame = node.role === 'iframe';
+    const isLeftOut = isCut || (isFrame && !!query.depth && depth === query.depth);
+    if (isLeftOut) omissions.add('depth');
+    else if (isFrame && node.ref) {
+      frames.push({ ref: node.ref, line: index, depth, isLazy: elementOf(node).matches('[loading=lazy i]') });
+    }
+    return [...(node.marks ?? []), ...(isLeftOut ? ['cut'] : [])];
+  });
+  return { text, omissions: [...omissions], scrollMarks: pageMarks(), frames };
+}
+
+/** All the text that the document shows, on one line. */
+export function seenText(): string {
+  const sight = new Sight();
+  const textIn = (element: Element): string => {
+    const { display, visibility } = sight.styleOf(element);
+    if (display !== 'contents' && !element.checkVisibility()) return '';
+    if (element.matches('input:is([type=button], [type=submit], [type=reset]), select')) {
+      return visibility === 'visible' && sight.sees(element) ? shownValueOf(element) : '';
+    }
+    const texts = childrenOf(element).map((child) => {
+      if (child instanceof Element) return textIn(child);
+      if (!(child instanceof Text) || visibility !== 'visible') return '';
+      return !child.data.trim() || sight.seesText(child, element) || namesControl(element, sight) ? child.data : '';
+    });
+    return /^(?:inline|contents)/.test(display) && element.localName !== 'br' ? texts.join('') : ` ${texts.join('')} `;
+  };
+  const root = document.body ?? document.documentElement;
+  return root && innerWidth > 0 ? flattened(textIn(root)) : '';
+}
+
+/** Says, for each element in turn from the top down, what Playwright's tree does not. */
+class Describer {
+  readonly omissions = new Set<Omission>();
+  readonly unseen = new Set<Element>();
+  private readonly sight = new Sight();
+  private readonly focused = document.hasFocus() ? focusedIn(document) : null;
+
+  describe(element: Element, node: AriaNode | null): Description | undefined {
+    const style = this.sight.styleOf(element);
+    const scrolls = style.overflow !== 'visible' && !standsForPage(element);
+    const uses = [...surfaceMarks(element), ...(scrolls ? paneMarks(element, style) : [])];
+    const isUnseen = this.startsUnseen(element);
+    if (isUnseen) this.unseen.add(element);
+    if (element.matches(CODE_EDITORS)) this.omissions.add('editor');
+    if (closedRoots.isDoubtful(element)) this.omissions.add('closed');
+    if (!this.omissions.has('spacing') && losesSpacing(element, style)) this.omissions.add('spacing');
+    // Playwright looks for the focus only outside shadow roots.
+    if (node && this.focused) node.active = element === this.focused;
+
+    const marks = [...fieldMarks(element), ...uses, ...(isUnseen ? [UNSEEN] : [])];
+    const check = hiddenCheckOf(element);
+    if (check) return { marks, needsRef: true, role: check.type, checked: check.checked };
+    const needsRef = uses.length > 0 || element.matches(STYLED_INPUTS);
+    return marks.length || needsRef ? { marks, needsRef } : undefined;
+  }
+
+  /** Only the outermost element is marked, and only if it has something to mislead with. */
+  private startsUnseen(element: Element): boolean {
+    if (this.sight.sees(element) || element.matches(`${STYLED_INPUTS}, option, optgroup`)) return false;
+    if (!element.matches(`${FIELDS}, iframe`) && !holdsText(element)) return false;
+    for (let outer = parentOf(element); outer; outer = parentOf(outer)) {
+      if (this.unseen.has(outer) || outer.matches(CODE_EDITORS)) return false;
+    }
+    return !namesControl(element, this.sight);
+  }
+}
+
+/** Whether the element is, or is in, a control that can be seen, and holds text for screen readers. */
+function namesControl(element: Element, sight: Sight): boolean {
+  let control: Element | null = element;
+  while (control && !control.matches(CONTROLS)) control = parentOf(control);
+  if (!control || sight.veilOf(element) === 'transparent') return false;
+  return control.localName === 'label' || sight.seesBox(control);
+}
+
+function holdsText(node: Node): boolean {
+  if (!(node instanceof Element)) return node instanceof Text && node.data.trim() !== '';
+  return !node.matches('style, script') && childrenOf(node).some(holdsText);
+}
+
+/** The checkbox or radio button of a label, where that is not drawn at all and the label stands for it. */
+function hiddenCheckOf(element: Element): HTMLInputElement | undefined {
+  const control = element instanceof HTMLLabelElement ? element.control : null;
+  if (!(control instanceof HTMLInputElement) || !/checkbox|radio/.test(control.type)) return undefined;
+  return control.checkVisibility({ visibilityProperty: true }) ? undefined : control;
+}
+
+function losesSpacing(element: Element, style: CSSStyleDeclaration): boolean {
+  if (element instanceof HTMLTextAreaElement || element instanceof HTMLInputElement) {
+    return FLATTENED.test(element.value);
+  }
+  if (!/^(?:pre|break-spaces)/.test(style.whiteSpace)) return false;
+  return FLATTENED.test(element.textContent?.trimEnd() ?? '');
+}
+
+/** Marks the lines below an unseen element, and takes its text out of the names above it. Gives the unseen texts. */
+function spreadUnseen(node: AriaNode | string): string[] {
+  if (typeof node === 'string') return [];
+  if (node.marks?.includes(UNSEEN)) {
+    for (const child of node.children) markUnseen(child);
+    return [flattened(elementOf(node).textContent ?? '')];
+  }
+  const texts = node.children.flatMap(spreadUnseen);
+  if (texts.length && !elementOf(node).matches('[aria-label], [aria-labelledby]')) {
+    node.name = flattened(texts.reduce((name, text) => name.replace(text, ''), node.name));
+  }
+  return texts;
+}
+
+/** Each line with words says so itself, since it may be shown without those above it. */
+function markUnseen(node: AriaNode | string): void {
+  if (typeof node === 'string') return;
+  const hasWords = node.name || node.children.some((child) => typeof child === 'string');
+  if (hasWords) node.marks = [...(node.marks ?? []), UNSEEN];
+  for (const child of node.children) markUnseen(child);
+}
+
+/** A field stays, since it can be used. Gives whether anything was dropped. */
+function dropUnseen(node: AriaNode): boolean {
+  const { children } = node;
+  node.children = children.filter(
+    (child) => typeof child === 'string' || !child.marks?.includes(UNSEEN) || elementOf(child).matches(FIELDS),
+  );
+  const inner = node.children.map((child) => typeof child !== 'string' && dropUnseen(child));
+  return node.children.length < children.length || inner.includes(true);
+}
+
+function shownValueOf(field: Element): string {
+  const isSelect = field instanceof HTMLSelectElement;
+  return ` ${isSelect ? [...field.options].map(({ label }) => label).join(' ') : field.getAttribute('value')} `;
+}
+
+function focusedIn({ activeElement }: DocumentOrShadowRoot): Element | null {
+  return (activeElement?.shadowRoot && focusedIn(activeElement.shadowRoot)) ?? activeElement;
+}
+
+function flattened(text: string): string {
+  return text
+    .replace(/[\u200b\u00ad]/g, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+}
