@@ -20,26 +20,41 @@ const OFFLINE_FLAGS = [
   ],
 ];
 
-/** A new token reaches the disk in one second instead of five, which every file's first session waits for. */
-const QUICK_STORAGE = '--enable-aggressive-domstorage-flushing';
+const UNUSED_FEATURES = [
+  'WebUIOmniboxPopup',
+  'WebUIOmniboxAimPopup',
+  // A page's process that is started ahead of need.
+  'SpareRendererForSitePerProcess',
+  // Checks on the browser's own use of memory.
+  'PartitionAllocBackupRefPtr',
+  'PartitionAllocSchedulerLoopQuarantine',
+  'PartitionAllocWithAdvancedChecks',
+];
 
-/** With no GPU, drawing the browser's own windows is much of what a test costs. */
-const LIGHT_WINDOWS = [
-  '--window-size=800,600',
+/** They save time, and change nothing that a page or an extension can tell. */
+const QUICK_FLAGS = [
+  // A new token reaches the disk in one second instead of five, which every file's first session waits for.
+  '--enable-aggressive-domstorage-flushing',
+  // With no GPU, drawing the browser's own windows is much of what a test costs.
   '--animation-duration-scale=0',
   '--wm-window-animations-disabled',
-  '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup',
+  // Every frame and every debugger command would cross one more process.
+  '--in-process-gpu',
+  '--enable-features=NetworkServiceInProcess2',
+  `--disable-features=${UNUSED_FEATURES}`,
 ];
+
+const SMALL_WINDOWS = '--window-size=800,600';
 
 /** An executable for BRIDGE_BROWSER_PATH, so that the browsers that the bridge starts are offline too. */
 export function offlineChromium(home, name = 'bin/chromium') {
-  const flags = [...OFFLINE_FLAGS, ...LIGHT_WINDOWS, QUICK_STORAGE].map((flag) => `'${flag}'`).join(' ');
+  const flags = [...OFFLINE_FLAGS, ...QUICK_FLAGS, SMALL_WINDOWS].map((flag) => `'${flag}'`).join(' ');
   return home.write(name, `#!/bin/sh\nexec '${CHROMIUM}' ${flags} "$@"\n`, 0o700);
 }
 
 /**
  * A person's running Chromium, with one window per profile. It has a debugging port only so that tests can
- * act as that person; the bridge never uses it.
+ * act as that person; the bridge never uses it. A `stock` one goes without the flags that save time.
  */
 export async function startChromium(home, options) {
   const { display, extension, profiles = ['Default'], flags = [] } = options;
@@ -51,8 +66,8 @@ export async function startChromium(home, options) {
       CHROMIUM,
       [
         ...OFFLINE_FLAGS,
-        ...LIGHT_WINDOWS,
-        ...(options.quickStorage === false ? [] : [QUICK_STORAGE]),
+        ...(options.stock ? [] : QUICK_FLAGS),
+        SMALL_WINDOWS,
         ...(process.getuid() === 0 ? ['--no-sandbox'] : []),
         ...(extension ? [`--load-extension=${extension}`] : []),
         ...['--no-first-run', '--no-default-browser-check', '--password-store=basic', '--remote-debugging-port=0'],
