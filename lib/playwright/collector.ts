@@ -3,7 +3,6 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Locator } from 'playwright-core';
-import { MASK } from '../policy/masks.ts';
 import type { CodeWriter } from './internals/backend.ts';
 import type { FileOutput, SnapshotRequest } from './page-view.ts';
 
@@ -34,8 +33,6 @@ export class Collector {
   constructor(
     private readonly code: CodeWriter,
     private readonly pathOfInput: (name: string) => Promise<string>,
-    /** What the call types into secret fields, and Playwright would repeat. */
-    private readonly secretTexts: readonly string[],
   ) {}
 
   addTextResult(text: string): void {
@@ -43,15 +40,15 @@ export class Collector {
   }
 
   addError(text: string): void {
-    this.errors.push(this.secretTexts.reduce((rest, secret) => rest.replaceAll(`("${secret}")`, `("${MASK}")`), text));
+    this.errors.push(text);
   }
 
   addCode(code: string): void {
-    this.code.addCode(this.secretTexts.length ? code.replace(/(\.pressSequentially\().*/s, `$1'${MASK}');`) : code);
+    this.code.addCode(code);
   }
 
-  addAction(action: { text?: string }): void {
-    this.code.addAction(this.secretTexts.includes(action.text ?? '') ? { ...action, text: MASK } : action);
+  addAction(action: object): void {
+    this.code.addAction(action);
   }
 
   setIncludeSnapshot(): void {

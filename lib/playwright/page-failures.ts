@@ -26,7 +26,11 @@ export class Failure extends BridgeError {
   /** Without one, the ending follows from whether anything reached the page. */
   readonly ending: Ending | undefined;
 
-  constructor(cause: string, remedy: string, more: { quoted?: string; ending?: Ending; code?: ErrorCode } = {}) {
+  constructor(
+    cause: string,
+    remedy: string,
+    more: { quoted?: string; ending?: Ending | undefined; code?: ErrorCode } = {},
+  ) {
     super(more.code ?? 'action_failed', cause, remedy);
     this.quoted = more.quoted ?? '';
     this.ending = more.ending;

@@ -1,5 +1,11 @@
 /** What passes between the bridge and the scripts that read and fetch in a page. Both sides compile these types. */
 
+export interface PageText {
+  text: string;
+  /** A frame did not answer, or an editor gave only the lines that it draws. */
+  isPartial: boolean;
+}
+
 export interface RowQuery {
   selector: string;
   /** By column name: a selector within the row, which may be empty, and an attribute to read in place of the text. */

@@ -1,7 +1,7 @@
 import type { BridgeError } from '../protocol/errors.ts';
 import type { Action, Remark } from './actions/acting.ts';
 import type { Failure } from './page-failures.ts';
-import type { OwnRequest, OwnResponse, RowQuery } from './page-queries.ts';
+import type { OwnRequest, OwnResponse, PageText, RowQuery } from './page-queries.ts';
 
 /** One attached tab: all that the rest of the bridge sees of a page. None of Playwright's types appear here. */
 export interface PageView {
@@ -25,7 +25,7 @@ export interface PageView {
   /** Says what a ref or a selector really names, for a person. */
   describe(target: string): Promise<Element>;
   /** The visible text of the target, or else of every frame. */
-  readText(target: string | undefined, signal: AbortSignal): Promise<string>;
+  readText(target: string | undefined, signal: AbortSignal): Promise<PageText>;
   readRows(target: string | undefined, query: RowQuery): Promise<unknown[]>;
   /** Gives null if the request failed, or left the page's origin. */
   fetch(request: OwnRequest): Promise<OwnResponse | null>;

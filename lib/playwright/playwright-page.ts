@@ -17,7 +17,7 @@ import { runIsolated } from './isolated.ts';
 import type { PageOptions } from './options.ts';
 import { ignoringPageFailure } from './page-failures.ts';
 import { PageHistory } from './page-history.ts';
-import type { OwnRequest, OwnResponse, RowQuery } from './page-queries.ts';
+import type { OwnRequest, OwnResponse, PageText, RowQuery } from './page-queries.ts';
 import type {
   ActionReport,
   Drop,
@@ -109,9 +109,10 @@ export class PlaywrightPage implements PageView {
     const given = this.parse(tool, args);
     const needsMasks = !WAYS_OUT.includes(tool);
     if (needsMasks) await secretFields.require();
+    if (given.target && given.value && !tab.modals().length) await secretFields.refuseToCheck(String(given.target));
 
     const code = backend.codeWriter(tool, given);
-    const response = new Collector(code, pathOfInput, await secretFields.textsFor(tool, given));
+    const response = new Collector(code, pathOfInput);
     const { sources, params, notes } = sourcesFor(tool, given, { snapshots, history, known });
     try {
       await backend.run(tool, { tab, sources, params, response, signal });
@@ -172,18 +173,23 @@ export class PlaywrightPage implements PageView {
     return this.secretFields.whileMasked(() => describeElement(this.tab, target));
   }
 
-  readText(target: string | undefined, signal: AbortSignal): Promise<string> {
+  readText(target: string | undefined, signal: AbortSignal): Promise<PageText> {
     return this.secretFields.whileMasked(async () => {
-      if (target) return String(await this.withElement(target, (element) => runIsolated({ element }, 'read', 'text')));
+      if (target)
+        return (await this.withElement(target, (element) => runIsolated({ element }, 'read', 'text'))) as PageText;
       const onTimeout = () => new BridgeError('tab_unresponsive', 'A frame does not answer.', 'Read the page again.');
       const texts = this.page.frames().map((frame) => {
-        const read = () => runIsolated({ frame }, 'read', 'frameText');
+        const read = () => runIsolated({ frame }, 'read', 'frameText') as Promise<PageText>;
         if (frame === this.page.mainFrame()) return read();
         return within({ ms: FRAME_MS, signal, onTimeout }, () => read().catch(ignoringPageFailure)).catch(
           ignoring('tab_unresponsive'),
         );
       });
-      return (await Promise.all(texts)).filter(Boolean).join('\n\n');
+      const read = await Promise.all(texts);
+      return {
+        text: read.flatMap((each) => each?.text || []).join('\n\n'),
+        isPartial: read.some((each) => each?.isPartial ?? true),
+      };
     });
   }
 

@@ -1,27 +1,41 @@
 // Reads what a page shows. It runs in the isolated world, where a secret field's value reads as masked.
-import type { RowQuery } from './page-queries.ts';
+import type { PageText, RowQuery } from './page-queries.ts';
+import { codeTextOf } from './text/code-editor.page.ts';
+import { type Editable, editableAt, editablesIn, parentOf } from './text/editables.page.ts';
+import { richTextOf } from './text/rich-text.page.ts';
 
-export function frameText(): string {
-  return innerWidth && document.documentElement ? text(document.body ?? document.documentElement) : '';
+/** `innerText` sees into neither a shadow tree, a slot nor a field. */
+const OPAQUE = 'slot, input, textarea, select';
+const WITHOUT_TEXT = /^(?:checkbox|radio|hidden|image|file)$/;
+
+/** Some text, or the number of line breaks that must stand between its neighbours. */
+type Piece = { text: string; collapses: boolean } | number;
+
+/** The whole text of each editor, by the element that shows it. */
+type Editors = Map<Element, string>;
+
+export function frameText(): Promise<PageText> | PageText {
+  const root = document.body ?? document.documentElement;
+  return innerWidth && root ? withEditors(root, editablesIn(root)) : { text: '', isPartial: false };
 }
 
-export function text(root: Element): string {
-  return textOf(root, holdersOfShadows(root))
-    .split('\n')
-    .map((line) => line.trimEnd())
-    .join('\n')
-    .replace(/\n{3,}/g, '\n\n')
-    .trim();
+/** A code editor's own input, or any of its lines, stands for the editor. */
+export function text(root: Element): Promise<PageText> {
+  const editor = editableAt(root);
+  if (editor?.kind === 'code' && editor.box.contains(root)) return withEditors(editor.box, [editor]);
+  return withEditors(root, editablesIn(root).concat(editor?.input === root ? editor : []));
 }
 
 /** Each visible match: its fields if any are asked for, its cells if it is a table's row, or else its text. */
 export function rows(root: Element, { selector, fields }: RowQuery): unknown[] {
+  const textIn = (element: Element) => textOf(element, new Map());
   return find(root, selector).map((row) => {
-    if (!fields.length)
-      return row instanceof HTMLTableRowElement ? [...row.cells].filter(isShown).map(text) : text(row);
+    if (!fields.length) {
+      return row instanceof HTMLTableRowElement ? [...row.cells].filter(isShown).map(textIn) : textIn(row);
+    }
     const values = fields.map(([name, within, attribute]) => {
       const element = within ? find(row, within)[0] : row;
-      return [name, element ? (attribute ? attributeOf(element, attribute) : text(element)) : null];
+      return [name, element ? (attribute ? attributeOf(element, attribute) : textIn(element)) : null];
     });
     return Object.fromEntries(values);
   });
@@ -29,6 +43,19 @@ export function rows(root: Element, { selector, fields }: RowQuery): unknown[] {
 
 export function pageRows(query: RowQuery): unknown[] {
   return rows(document.documentElement, query);
+}
+
+async function withEditors(root: Element, editables: Editable[]): Promise<PageText> {
+  const editors: Editors = new Map();
+  let isPartial = false;
+  for (const editable of editables) {
+    if (editable.kind === 'rich') editors.set(editable.box, richTextOf(editable.box).text);
+    if (editable.kind !== 'code') continue;
+    const whole = await codeTextOf(editable);
+    if (whole === null) isPartial = true;
+    else editors.set(editable.box, whole);
+  }
+  return { text: textOf(root, editors), isPartial };
 }
 
 function attributeOf(element: Element, name: string): string | null {
@@ -48,38 +75,92 @@ function shadowRootsIn(root: Element | ShadowRoot): ShadowRoot[] {
   );
 }
 
-/** `innerText` sees neither into a shadow tree nor into a slot, so the elements around those are read child by child. */
-function holdersOfShadows(root: Element): Set<Element> {
+/** White space stands as the page draws it, so the text of a field, an editor or a `pre` is exact. */
+function textOf(root: Element, editors: Editors): string {
+  if (root instanceof HTMLSelectElement) return isShown(root) ? root.value : '';
+  let whole = '';
+  let [breaks, space] = [0, ''];
+  for (const piece of piecesOf(root, holdersIn(root, editors), editors)) {
+    if (typeof piece === 'number') {
+      breaks = Math.max(breaks, piece);
+      continue;
+    }
+    const words = piece.collapses ? piece.text.replace(/^ | $/g, '') : piece.text;
+    if (piece.collapses && piece.text.startsWith(' ')) space = ' ';
+    if (!words) continue;
+    const isApart = /\s$/.test(whole.slice(-1)) || /^\s/.test(words);
+    whole += (!whole ? '' : breaks ? '\n'.repeat(breaks) : isApart ? '' : space) + words;
+    [breaks, space] = [0, piece.collapses && piece.text.endsWith(' ') ? ' ' : ''];
+  }
+  return whole;
+}
+
+/** The elements that are read child by child, because `innerText` would miss something in them. */
+function holdersIn(root: Element, editors: Editors): Set<Element> {
   const holders = new Set<Element>();
-  const slotsIn = (tree: Element | ShadowRoot) => [...tree.querySelectorAll('slot')];
-  for (const start of [...slotsIn(root), ...shadowRootsIn(root).flatMap((tree) => [tree.host, ...slotsIn(tree)])]) {
-    for (let at: Element | null = start; at && !holders.has(at); at = at.parentElement) holders.add(at);
+  const trees = shadowRootsIn(root);
+  const opaque = [root, ...trees].flatMap((tree) => [...tree.querySelectorAll(OPAQUE)]);
+  for (const start of [...opaque, ...trees.map(({ host }) => host), ...editors.keys()]) {
+    for (let at: Element | null = start; at && !holders.has(at); at = parentOf(at)) holders.add(at);
   }
   return holders;
 }
 
-function textOf(element: Element, holders: Set<Element>): string {
-  if (!isShown(element)) return '';
-  if (element.matches('input, textarea, select')) return (element as HTMLInputElement).value;
-  // biome-ignore lint/performance/useDomNodeTextContent: only what is drawn may be read.
-  if (!holders.has(element)) return element instanceof HTMLElement ? element.innerText : '';
+function piecesOf(element: Element, holders: Set<Element>, editors: Editors): Piece[] {
+  const exact = (text: string) => ({ text, collapses: false });
+  const gap = { text: ' ', collapses: true };
+  if (!isDrawn(element)) return [];
+  const own = editors.get(element) ?? fieldText(element);
+  if (own !== undefined)
+    return isShown(element) ? [own.includes('\n') ? 1 : gap, exact(own), own.includes('\n') ? 1 : gap] : [];
+  if (element.localName === 'br') return [exact('\n')];
+  const { whiteSpace, visibility } = getComputedStyle(element);
+  if (!holders.has(element)) {
+    // biome-ignore lint/performance/useDomNodeTextContent: only what is drawn may be read.
+    const drawn = element instanceof HTMLElement ? element.innerText : '';
+    // An inline element may begin or end with the space between two words, which `innerText` can drop.
+    const source = element.textContent ?? '';
+    const collapses = !/^pre|^break/.test(whiteSpace);
+    const edge = (pattern: RegExp) => (collapses && pattern.test(source) ? [gap] : []);
+    return [...edge(/^\s/), { text: drawn, collapses }, ...edge(/\s$/)];
+  }
 
   const children =
     element instanceof HTMLSlotElement
       ? element.assignedNodes({ flatten: true })
-      : (element.shadowRoot ?? element).childNodes;
-  const texts = [...children].map((child) => {
-    if (child instanceof Text) return child.data.replace(/\s+/g, ' ');
-    if (!(child instanceof Element)) return '';
-    const inside = textOf(child, holders);
-    return !inside || /^inline|^contents/.test(getComputedStyle(child).display) ? inside : `\n${inside}\n`;
+      : element.matches('details:not([open])')
+        ? element.querySelectorAll(':scope > summary')
+        : (element.shadowRoot ?? element).childNodes;
+  return [...children].flatMap((child): Piece[] => {
+    if (child instanceof Text && visibility === 'visible') {
+      return [
+        /^pre|^break/.test(whiteSpace)
+          ? exact(child.data)
+          : { text: child.data.replace(/[ \t\r\n]+/g, ' '), collapses: true },
+      ];
+    }
+    if (!(child instanceof Element) || !isDrawn(child)) return [];
+    const inside = piecesOf(child, holders, editors);
+    const { display } = getComputedStyle(child);
+    if (display === 'table-cell') return child.nextElementSibling ? [...inside, exact('\t')] : inside;
+    const breaks = child.localName === 'p' ? 2 : 1;
+    return /^inline|^contents|^ruby/.test(display) ? inside : [breaks, ...inside, breaks];
   });
-  return texts.join('');
+}
+
+function fieldText(element: Element): string | undefined {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map(({ label }) => label).join(', ');
+  if (element instanceof HTMLInputElement) return WITHOUT_TEXT.test(element.type) ? '' : element.value;
+  return element instanceof HTMLTextAreaElement ? element.value : undefined;
+}
+
+function isShown(element: Element): boolean {
+  return isDrawn(element) && getComputedStyle(element).visibility === 'visible';
 }
 
 /** Of an element that is not drawn, `innerText` gives the source text, scripts included. */
-function isShown(element: Element): boolean {
-  if (getComputedStyle(element).display !== 'contents') return element.checkVisibility({ visibilityProperty: true });
-  const parent = element.parentElement ?? (element.getRootNode() as ShadowRoot).host;
-  return !parent || isShown(parent);
+function isDrawn(element: Element): boolean {
+  if (getComputedStyle(element).display !== 'contents') return element.checkVisibility();
+  const parent = parentOf(element);
+  return !parent || isDrawn(parent);
 }

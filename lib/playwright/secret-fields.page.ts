@@ -27,7 +27,7 @@ export function maskSecretFields(): void {
   watchTypes(document);
   openClosedRoots(watchTypes);
   if (!masksHold()) throw new Error('The masks did not take hold.');
-  Object.defineProperty(globalThis, 'secretFields', { value: { values, cover, uncover } });
+  Object.defineProperty(globalThis, 'secretFields', { value: { values, cover, uncover, realValueOf } });
 }
 
 function masksHold(): boolean {

@@ -3,10 +3,10 @@ import { noting } from '../async/catching.ts';
 import { sleep, within } from '../async/waiting.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { MASK } from '../policy/masks/names.ts';
+import { maskUrls } from '../policy/masks.ts';
 import { SECRET_PROBE } from '../policy/secret-fields.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { findClosedRoots } from './closed-roots.ts';
-import type { Params } from './internals/bundle.ts';
 import { playwrightDiffers } from './internals/checked.ts';
 import type { McpTab } from './internals/tab.ts';
 import { dropMainWorldSelectors, type FrameState, type World, watchWorlds } from './internals/worlds.ts';
@@ -21,7 +21,6 @@ const ATTEMPTS = 4;
 const PAUSE_MS = 50;
 
 const Values = z.array(z.object({ name: z.string(), value: z.string() }));
-const Typing = z.object({ target: z.string(), text: z.string().optional(), value: z.string().optional() });
 
 /**
  * Keeps secret-fields.page.ts running in the isolated world of each of a tab's frames, and refuses to show the page
@@ -116,26 +115,26 @@ export class SecretFields {
     }
   }
 
-  /** Gives the texts that a call is about to put into secret fields. Refuses one that would check such a field. */
-  async textsFor(tool: string, params: Params): Promise<string[]> {
-    const texts: string[] = [];
-    for (const candidate of this.tab.modals().length ? [] : [params.fields ?? params].flat()) {
-      const { target = '', text, value = text } = Typing.safeParse(candidate).data ?? {};
-      if (!value) continue;
-      const answer = await this.tab
-        .find(target)
-        .then((locator) => locator.getAttribute(SECRET_PROBE, { timeout: PROBE_MS }))
-        .catch(ignoringPageFailure);
-      if (answer === null) throw playwrightDiffers('it reads attributes past the masks');
-      if (answer === 'true' && tool === 'browser_verify_value') {
-        const remedy = `Take a snapshot: once it is filled, it shows as ${MASK}.`;
-        throw new BridgeError('not_permitted', 'The value of a secret field cannot be checked.', remedy);
-      }
-      if (answer === 'true') this.known.add(value);
-      // A field that is not there yet may turn out to be secret.
-      if (answer !== 'false') texts.push(value);
-    }
-    return texts;
+  /** Has a text that is about to go into a secret field masked wherever it turns up. */
+  remember(secret: string): void {
+    this.known.add(secret);
+  }
+
+  /** A page's text as a result would show it. An agent's pattern may be matched only against that. */
+  asShown(text: string): string {
+    return maskUrls(this.known.mask(text, 'urls'));
+  }
+
+  /** A check of a value would tell a right guess from a wrong one. */
+  async refuseToCheck(target: string): Promise<void> {
+    const answer = await this.tab
+      .find(target)
+      .then((locator) => locator.getAttribute(SECRET_PROBE, { timeout: PROBE_MS }))
+      .catch(ignoringPageFailure);
+    if (answer === null) throw playwrightDiffers('it reads attributes past the masks');
+    if (answer !== 'true') return;
+    const remedy = `Take a snapshot: once it is filled, it shows as ${MASK}.`;
+    throw new BridgeError('not_permitted', 'The value of a secret field cannot be checked.', remedy);
   }
 
   /** Takes a picture while the secret fields of all frames are drawn as dots, or throws without taking it. */

@@ -11,11 +11,16 @@ import { type Args, effectOf, type Tool, type ToolCall } from '../tool.ts';
 const TARGETS: Record<string, string> = { target: 'Element', startTarget: 'From', endTarget: 'To' };
 /** The agent's own words for an element, which need not be true. */
 const CLAIMS = ['element', 'startElement', 'endElement'];
+/** What goes into the element, and is as secret as that is. */
+const TYPED = ['text', 'html', 'old', 'new'];
 const LABELS: Record<string, string> = {
   url: 'Address',
   function: 'Script',
   paths: 'Files',
   submit: 'Press Enter',
+  html: 'HTML',
+  old: 'Old text',
+  new: 'New text',
 };
 
 /** Under `--ask actions`, throws unless the person allows this call. They see what the page says, not the agent. */
@@ -94,7 +99,7 @@ async function detailsOf(tool: Tool, args: Args, view: () => Promise<PageView>):
     } else {
       const label =
         LABELS[key] ?? key.replace(/[A-Z]/g, (c) => ` ${c.toLowerCase()}`).replace(/^./, (c) => c.toUpperCase());
-      details.push(detail(label, key === 'text' && element?.isSecret ? MASK : value));
+      details.push(detail(label, TYPED.includes(key) && element?.isSecret ? MASK : value));
     }
   }
   return details;

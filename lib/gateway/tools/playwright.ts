@@ -28,8 +28,6 @@ const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
   navigate: [{ ...SENDS_INPUT, deed: 'open a page', urls: ['url'], navigates: true }, ['url']],
   navigate_back: [{ ...SENDS_INPUT, deed: 'go back' }, []],
   drag: [{ ...ACTS, deed: 'drag' }, ['startElement', 'startTarget', 'endElement', 'endTarget']],
-  type: [{ ...ACTS, deed: 'type' }, ['element', 'target', 'text', 'submit', 'slowly']],
-  fill_form: [{ ...ACTS, deed: 'fill in a form' }, ['fields']],
   handle_dialog: [{ ...SENDS_INPUT, deed: 'answer a dialog', answersDialog: true }, ['accept', 'promptText']],
   resize: [ACTS, ['width', 'height']],
   emulate_media: [ACTS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],

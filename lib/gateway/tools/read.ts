@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { within } from '../../async/waiting.ts';
+import { escapeUntrusted } from '../../policy/untrusted.ts';
 import { BridgeError } from '../../protocol/errors.ts';
 import { EXCERPT_FIELDS, excerpt } from '../excerpt.ts';
 import { fromBridge } from '../outcome.ts';
@@ -10,10 +11,15 @@ import { defineTool } from '../tool.ts';
 const ATTRIBUTES = ['href', 'src', 'alt', 'title', 'aria-label', 'datetime', 'id'];
 const READ_MS = 20_000;
 
+const PARTIAL = 'Some text may be missing: a frame did not answer, or an editor gave only the lines that it draws.';
+const ESCAPED =
+  'Not quite exact: a line that would pass for a part of this result has a \\ in front that the page lacks, and controls are escaped. A filename saves the exact text.';
+
 export const readTool = defineTool({
   name: 'browser_read',
   title: 'Read the page',
-  description: "Read the page's visible text, or one JSON row for each match of a selector. Smaller than a snapshot.",
+  description:
+    "Read exact text: the page's, or all of a field's or an editor's. Or one JSON row for each match of a selector.",
   input: z
     .strictObject({
       target: z.string().optional().describe('Only inside this ref or selector'),
@@ -35,12 +41,20 @@ export const readTool = defineTool({
     const query = selector && { selector, fields: Object.entries(fields).map(parseField) };
     return inPage(call, async ({ view }) => {
       requireNoModal(view);
-      const text = await within({ ms: READ_MS, signal: call.signal, onTimeout: unresponsive }, async (signal) => {
-        if (!query) return view.readText(target, signal);
-        return (await view.readRows(target, query)).map((row) => JSON.stringify(row)).join('\n');
-      });
-      if (text) return excerpt(call.context, text, 'urls', wanted);
-      return { parts: [fromBridge(query ? 'No visible element matches.' : 'There is no visible text.')] };
+      const { text, isPartial } = await within(
+        { ms: READ_MS, signal: call.signal, onTimeout: unresponsive },
+        async (signal) => {
+          if (!query) return view.readText(target, signal);
+          const rows = await view.readRows(target, query);
+          return { text: rows.map((row) => JSON.stringify(row)).join('\n'), isPartial: false };
+        },
+      );
+      const notes = isPartial ? [fromBridge(PARTIAL)] : [];
+      if (!text)
+        return { parts: [fromBridge(query ? 'No visible element matches.' : 'There is no visible text.'), ...notes] };
+      if (!wanted.filename && escapeUntrusted(text) !== text) notes.push(fromBridge(ESCAPED));
+      const outcome = excerpt(call.context, text, 'urls', wanted);
+      return { ...outcome, parts: [...outcome.parts, ...notes] };
     });
   },
 });

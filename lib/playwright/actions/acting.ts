@@ -1,6 +1,7 @@
-import type { ElementHandle, Page } from 'playwright-core';
+import type { ElementHandle, Locator, Page } from 'playwright-core';
 import { noting } from '../../async/catching.ts';
 import type { AttachedTab } from '../../debugger/attached-tab.ts';
+import { againAfterRecovery } from '../call-scope.ts';
 import type { CodeWriter } from '../internals/backend.ts';
 import type { McpTab, Resolved } from '../internals/tab.ts';
 import { pickIsolated, runIsolated } from '../isolated.ts';
@@ -45,11 +46,12 @@ export class Acting {
   readonly signal: AbortSignal;
   readonly timeoutMs: number;
   readonly remarks: Remark[] = [];
-  /** What the agent asked for that is still to come, in the bridge's words: "pressing Enter". Checks do not count. */
+  /** What the agent asked for that is still to come, in words that follow "before": "Enter was pressed". Checks do not count. */
   stepsLeft: string | undefined;
 
   private readonly tab: McpTab;
-  private readonly elements: ElementHandle[] = [];
+  /** Each with the number of recoveries that the tab had had when it was taken. */
+  private readonly elements = new Map<ElementHandle, number>();
 
   constructor({ tab, attached, secretFields, code, signal, timeoutMs }: Surroundings) {
     this.tab = tab;
@@ -64,7 +66,15 @@ export class Acting {
   /** Fails at once unless the ref or the selector names exactly one element. */
   async find(target: string): Promise<Target> {
     const found = await this.tab.resolve(target);
-    return { ...found, element: this.keep(await found.locator.elementHandle({ timeout: this.timeoutMs })) };
+    return { ...found, element: await againAfterRecovery(this.attached, () => this.take(found.locator)) };
+  }
+
+  /** A handle dies when a password manager's menu takes the debugger off the tab. This gives one that lives. */
+  async current(target: Target): Promise<ElementHandle> {
+    await this.attached.ready();
+    if (this.elements.get(target.element) !== this.attached.recoveries)
+      target.element = await this.take(target.locator);
+    return target.element;
   }
 
   /** The element that has the focus, in whichever frame. */
@@ -77,7 +87,7 @@ export class Acting {
 
   /** Has an element let go of when the action ends. */
   keep<T extends ElementHandle>(element: T): T {
-    this.elements.push(element);
+    this.elements.set(element, this.attached.recoveries);
     return element;
   }
 
@@ -92,7 +102,14 @@ export class Acting {
     return picked && this.keep(picked);
   }
 
-  /** The same, for a script that changes the page. Keys and clicks are counted without this. */
+  /** Like `ask`, for a question that is safe to repeat. It is asked again if the debugger was taken off meanwhile. */
+  look(target: Target, script: string, exported: string, ...args: unknown[]): Promise<unknown> {
+    return againAfterRecovery(this.attached, async () =>
+      this.ask(await this.current(target), script, exported, ...args),
+    );
+  }
+
+  /** Like `ask`, for a script that changes the page. Keys and clicks are counted without this. */
   change(element: ElementHandle, script: string, exported: string, ...args: unknown[]): Promise<unknown> {
     this.signal.throwIfAborted();
     this.attached.sent.noteScript();
@@ -120,6 +137,10 @@ export class Acting {
   }
 
   letGo(): void {
-    for (const element of this.elements.splice(0)) element.dispose().catch(noting('letting go of an element'));
+    for (const element of this.elements.keys()) element.dispose().catch(noting('letting go of an element'));
+  }
+
+  private async take(locator: Locator): Promise<ElementHandle> {
+    return this.keep(await locator.elementHandle({ timeout: this.timeoutMs }));
   }
 }

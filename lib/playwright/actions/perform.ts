@@ -16,6 +16,7 @@ export async function perform<Args>(action: Action<Args>, args: Args, where: Sur
   await letUp(tab.page, attached.sent, owed.get(tab.page) ?? []);
   // The agent may hold a button on purpose, with browser_mouse_down.
   const heldBefore = heldIn(attached.sent);
+  const { acts } = attached.sent;
   const running = action(acting, args).finally(async () => {
     acting.letGo();
     const left = heldIn(attached.sent).filter((each) => !heldBefore.includes(each));
@@ -25,7 +26,10 @@ export async function perform<Args>(action: Action<Args>, args: Args, where: Sur
   try {
     if (!(await tab.untilModal(() => running.then(() => true)))) throw new Interrupted('The page opened a dialog');
   } catch (error) {
-    failure = error instanceof Interrupted ? unfinished(error, acting.stepsLeft) : asFailure(error);
+    failure =
+      error instanceof Interrupted
+        ? unfinished(error, attached.sent.acts === acts ? 'the action began' : acting.stepsLeft)
+        : asFailure(error);
   }
   // A dialog can cut it short, and it then ends after the call has.
   running.catch(noting('ending an action'));

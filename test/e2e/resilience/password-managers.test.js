@@ -51,7 +51,7 @@ test.each([
   });
   await agent.call('click', { target: refOf(page, '"pin"') });
   await agent.call('press_key', { key: '7' });
-  await agent.call('type', { target: refOf(page, '"pin"'), text: 'ab', slowly: true, submit: true });
+  await agent.call('type', { target: refOf(page, '"pin"'), text: '7ab', slowly: true, submit: true });
   const sent = () => desk.site.requests.slice(before).filter(({ path }) => path === '/sent');
   await expect.poll(sent).toMatchObject([{ search: '?user=ann&city=rome&pin=7ab' }]);
 });

@@ -1,0 +1,31 @@
+/** What passes between the bridge and typing.page.ts. Both sides compile these types. */
+
+export interface Traits {
+  kind: 'field' | 'picker' | 'rich' | 'code' | 'segments';
+  /** An input's type. It is empty for anything else. */
+  type: string;
+  isShown: boolean;
+  isDisabled: boolean;
+  isSecret: boolean;
+  /** -1 where there is none. */
+  maxLength: number;
+  limits: { min: string; max: string; step: string };
+  /** Where the element's text stands, if the element is only a part of an editor, such as one paragraph. */
+  part: [number, number] | null;
+  segments: number;
+}
+
+export interface Holding {
+  /** Null if it cannot be read: the element has gone, or its editor does not say. */
+  text: string | null;
+  hasFocus: boolean;
+  /** Why the browser finds the value invalid. */
+  complaint: string;
+  /** The text around a field. */
+  nearby: string;
+}
+
+export interface Pasted {
+  text: string;
+  html?: string | undefined;
+}
