@@ -2,9 +2,19 @@ import { ignoring, isKind, noting } from '../async/catching.ts';
 import type { Link } from '../link/link.ts';
 import { type BridgeError, hasCode, toBridgeError } from '../protocol/errors.ts';
 import { CUT_OFF, floodsItsDebugger, isDetachment, keepsItsFrame, pageCrashed } from '../protocol/refusals.ts';
-import { asEvent, type CdpEvent, type CdpFields, type CdpMessage, type Protocol } from '../protocol/requests/cdp.ts';
+import {
+  asEvent,
+  type CdpEvent,
+  type CdpEventParams,
+  type CdpFields,
+  type CdpMessage,
+  type CdpSend,
+  type Protocol,
+  typedSend,
+} from '../protocol/requests/cdp.ts';
 import type { Dropped, TargetInfo } from '../protocol/requests/tabs.ts';
 import { describeDropped } from './dropped.ts';
+import { describeChooser, isStillThere, type OpenChooser } from './file-chooser.ts';
 import { contextGone, tagObjectIds, untagObjectIds } from './object-ids.ts';
 import { PageHealth } from './page-health.ts';
 import { SentInput } from './sent-input.ts';
@@ -37,6 +47,7 @@ export interface TabClient {
 export class AttachedTab {
   /** How often the debugger has been put back. */
   recoveries = 0;
+  lastChooser: OpenChooser | undefined;
   readonly health: PageHealth;
   readonly sent = new SentInput();
   private readonly failing = new AbortController();
@@ -123,11 +134,30 @@ export class AttachedTab {
     const event = asEvent(method, tagObjectIds(params, this.recoveries));
     this.health.noteEvent(event);
     if (event.method === 'Inspector.targetCrashed' && target === this.page) this.failing.abort(pageCrashed());
+    if (event.method === 'Page.fileChooserOpened') void this.noteChooser(target, event.params);
     if (event.method === 'Target.detachedFromTarget') {
       void this.dropUnlessDetaching([...this.targets].find(({ browserId }) => browserId === event.params.sessionId));
     } else if (event.method !== 'Target.attachedToTarget' || this.addChild(target, event.params)) {
       this.emit(target, event);
     }
+  }
+
+  /** Tells the client of a chooser that an earlier client was told of. Throws if its document has gone. */
+  async announceAgain(chooser: OpenChooser): Promise<void> {
+    const target = [...this.targets].find(({ targetId }) => targetId === chooser.targetId);
+    if (!target || !(await isStillThere(chooser, this.sendTo(target)))) throw contextGone();
+    this.lastChooser = chooser;
+    this.emit(target, { method: 'Page.fileChooserOpened', params: chooser.event });
+  }
+
+  private async noteChooser(target: TabTarget, event: CdpEventParams<'Page.fileChooserOpened'>): Promise<void> {
+    this.lastChooser = undefined;
+    const describing = describeChooser(target.targetId, event, this.sendTo(target));
+    this.lastChooser = await describing.catch(noting('noting a file chooser'));
+  }
+
+  private sendTo(target: TabTarget): CdpSend {
+    return typedSend((method, params) => this.request(target, method, params));
   }
 
   private tellWorking(): void {

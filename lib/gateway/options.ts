@@ -22,6 +22,8 @@ export interface ToolOptions extends PageOptions {
   /** What follows an action. */
   snapshots: 'diff' | 'full' | 'none';
   images: 'allow' | 'omit' | 'only';
+  /** The most characters in a result, where the user has chosen that over what suits the client. */
+  maxResult?: number | undefined;
   /** Set by the `term` commands. */
   terminal?: TerminalListener;
 }

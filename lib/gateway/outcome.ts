@@ -1,4 +1,5 @@
 import type { FileOutput } from '../playwright/page-view.ts';
+import { wrapUntrusted } from '../policy/untrusted.ts';
 import type { Ending } from '../protocol/ending.ts';
 import type { BridgeError } from '../protocol/errors.ts';
 
@@ -22,6 +23,28 @@ export interface Part {
   text: string;
   /** The language of the code block that it stands in. */
   fence?: string;
+  /** Any part is cut where a result has no more room. This is for one that has its own way of being paged. */
+  paging?: Paging;
+  /** Hears what of it the agent is sent. */
+  onShown?(shown: string): void;
+}
+
+export interface Paging {
+  /** The character to start from. */
+  offset?: number;
+  /** The call that goes on, given an offset. The pipeline fills it in for a tool that takes one. */
+  call?: PagedCall | undefined;
+  /** In characters: the most that one result shows of it. */
+  usualLength?: number;
+  /** Another way to the rest, for the note of the cut. */
+  advice?: string;
+  /** What a first page that ends there must show of the rest. It gets the text as masked. */
+  preview?(whole: string, end: number): Part[];
+}
+
+export interface PagedCall {
+  tool: string;
+  args: Record<string, unknown>;
 }
 
 export interface SavedFile {
@@ -59,4 +82,16 @@ export function fromBridge(text: string, section: Section = 'Result'): Part {
 
 export function fromPage(text: string, section: Section = 'Result', fence?: string): Part {
   return { section, from: 'page', text, ...(fence !== undefined && { fence }) };
+}
+
+/** As the agent reads them: by section, with the page's words marked. */
+export function textOf(parts: Part[]): string {
+  return SECTIONS.flatMap((section) => {
+    const texts = parts.filter((part) => part.section === section && part.text).map(textOfPart);
+    return texts.length ? [`### ${section}`, ...texts] : [];
+  }).join('\n');
+}
+
+export function textOfPart({ from, text, fence }: Part): string {
+  return from === 'page' ? wrapUntrusted(text, fence) : text;
 }

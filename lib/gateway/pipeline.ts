@@ -3,11 +3,12 @@ import { requirePermission } from '../policy/access.ts';
 import type { Ending } from '../protocol/ending.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { checkCall, whilePermitted } from './check.ts';
+import { USUAL_SIZE } from './fitting/size.ts';
 import { fromBridge, type Outcome, type Part } from './outcome.ts';
 import { approveCall } from './person/approval.ts';
 import { refuseDuringHandover } from './person/handover.ts';
 import { Progress } from './progress.ts';
-import { fitInMessage, mask, saveFiles } from './result.ts';
+import { mask, saveFiles } from './result.ts';
 import { type Args, effectOf, type Tool, type ToolCall, unknownArguments } from './tool.ts';
 import type { ToolContext } from './tool-context.ts';
 import { findTool } from './tool-table.ts';
@@ -16,10 +17,16 @@ import { findTool } from './tool-table.ts';
 const SLACK_MS = 45_000;
 
 /** The one way that any tool runs. It never throws: a failure is in the outcome. */
-export function callTool(context: ToolContext, name: string, args: Args, signal: AbortSignal): Promise<Outcome> {
+export function callTool(
+  context: ToolContext,
+  name: string,
+  args: Args,
+  signal: AbortSignal,
+  resultSize = USUAL_SIZE,
+): Promise<Outcome> {
   const { session, options } = context;
   const steps = { find: (step: string) => findTool(options.capabilities, step), run: runStages };
-  return runStages(name, args, { session, context, signal, snapshots: options.snapshots, steps });
+  return runStages(name, args, { session, context, signal, resultSize, snapshots: options.snapshots, steps });
 }
 
 /** Every stage of a call, in order. What each does is decided by the tool's declaration. */
@@ -37,8 +44,10 @@ async function runStages(name: string, given: Args, outer: Omit<ToolCall, 'progr
     tool = found;
     const args = await checkCall(context, found, given);
 
-    // 2. Unless the person has taken control: ask them if the grant says so, then run it.
+    // 2. Unless the person has taken control: read on in a cut result, or ask them if the grant says so and run it.
     outcome = await unlessHeld(found, call, async (held) => {
+      const rest = context.rests.continuedBy({ tool: found.name, args });
+      if (rest) return rest;
       await approveCall(found, args, held);
       if (runsScript(found, args)) session.noteScript();
       progress.begin();
@@ -48,19 +57,20 @@ async function runStages(name: string, given: Args, outer: Omit<ToolCall, 'progr
 
     // 3. Wait for the downloads that it began.
     const unfinished = (await context.connection?.downloads.waitForNew(call.signal)) ?? [];
-    outcome = { ...outcome, parts: [...outcome.parts, ...ignored(found, args), ...unfinished] };
+    const parts = outcome.parts.map((part) => pagedBy(found, args, part));
+    outcome = { ...outcome, parts: [...parts, ...ignored(found, args), ...unfinished] };
 
-    // 4. Mask what it has to say, save its files, and fit the rest in a message.
+    // 4. Mask what it has to say, and save its files. The server then fits the rest to its client.
     if (outcome.files?.length) requirePermission(session.access.current(), 'files', 'Saving that result');
     outcome = mask(outcome, found.masks, context.connection?.pages.knownSecrets);
     outcome = await saveFiles(outcome, context.files);
-    outcome = fitInMessage(outcome);
   } catch (error) {
     outcome = { parts: [], error: toBridgeError(error) };
   }
 
   // 5. Say and log how it ended. What goes wrong after the tool has run does not undo what it did.
   const acts = tool && effectOf(tool, given) === 'changes';
+  if (acts) context.rests.outdate();
   outcome = { ...outcome, ending: acts ? (ending ?? progress.endingOf(outcome.error)) : undefined };
   const ms = Math.round(performance.now() - startedAt);
   session.recordCall({ tool: tool?.name, site: outcome.url, ending: outcome.ending, ms }, outcome.error);
@@ -72,6 +82,13 @@ function unlessHeld(tool: Tool, call: ToolCall, work: (call: ToolCall) => Promis
   if (!tool.runsDuring?.includes('handover')) refuseDuringHandover(call.context);
   if (tool.runsDuring?.includes('pause')) return work(call);
   return call.session.during(call.signal, (signal) => work({ ...call, signal }));
+}
+
+/** The agent reads on in a tool's own long text by giving that tool an offset. */
+function pagedBy(tool: Tool, args: Args, part: Part): Part {
+  const { paging } = part;
+  if (!paging || paging.call || !tool.schema().inputSchema.properties?.offset) return part;
+  return { ...part, paging: { ...paging, call: { tool: tool.name, args } } };
 }
 
 function ignored(tool: Tool, args: Args): Part[] {

@@ -5,6 +5,7 @@ import { describeChoices, readyProfiles } from '../browsers/ready-profiles.ts';
 import { requirePermission } from '../policy/access.ts';
 import { oneLine } from '../policy/untrusted.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
+import type { ResultSize } from './fitting/size.ts';
 import { fromBridge, type Outcome, type Part } from './outcome.ts';
 import { refuseDuringHandover } from './person/handover.ts';
 import { callTool } from './pipeline.ts';
@@ -19,10 +20,11 @@ export async function routeCall(
   name: string,
   args: Args,
   signal: AbortSignal,
+  resultSize: ResultSize,
 ): Promise<Outcome> {
   const { current } = sessions;
   const isChoice = enabledTool(sessions.options.tools.capabilities, name)?.choosesProfile;
-  if (current && !isChoice) return callTool(current, name, args, signal);
+  if (current && !isChoice) return callTool(current, name, args, signal, resultSize);
   let outcome: Outcome;
   try {
     sessions.stopped.throwIfAborted();

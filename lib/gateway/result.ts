@@ -3,29 +3,20 @@ import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { FileArea } from '../files/area.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { maskSecrets, maskUrls } from '../policy/masks.ts';
-import { wrapUntrusted } from '../policy/untrusted.ts';
-import type { Ending } from '../protocol/ending.ts';
+import { ENDING_META, VERDICTS } from '../protocol/ending.ts';
 import type { BridgeError } from '../protocol/errors.ts';
-import { LIMITS } from '../protocol/limits.ts';
+import { fitResult } from './fitting/fit.ts';
+import { Rests } from './fitting/rests.ts';
+import { USUAL_SIZE } from './fitting/size.ts';
 import type { ToolOptions } from './options.ts';
-import { fromBridge, fromPage, type Outcome, type Part, SECTIONS } from './outcome.ts';
+import { fromBridge, fromPage, type Outcome, type Part, textOf } from './outcome.ts';
 import type { ToolRules } from './tool.ts';
 
 /** Where a tool's listing names its file arguments, and a result the files that it saved. */
 export const FILES_META = 'browser-bridge/files';
 
-/** Where an error says, for a program, whether the call acted. */
-const ENDING_META = 'browser-bridge/ending';
-
-export const VERDICTS: Record<Ending, string> = {
-  done: 'Done all the same: do not repeat it.',
-  not_done: 'Not done.',
-  maybe_done: 'May have been done: check before you repeat it.',
-};
-
-/** In characters. Even when JSON escapes every one, a few such parts fit in a message. */
-const PART_LENGTH = 400_000;
-const IMAGE_BYTES = LIMITS.mcpMessageBytes * 0.6;
+/** The share of a result that is left free for each saved file, whose name a `--host` caller replaces by a path. */
+const PATH_ROOM = { each: 0.005, most: 0.2 };
 
 export function mask(outcome: Outcome, masks: ToolRules['masks'], known: KnownSecrets | undefined): Outcome {
   if (masks === 'none') return outcome;
@@ -52,35 +43,21 @@ export async function saveFiles(outcome: Outcome, area: FileArea): Promise<Outco
   return { ...outcome, files: [], saved };
 }
 
-/** Keeps a result within one MCP message, and says what was left out. */
-export function fitInMessage(outcome: Outcome): Outcome {
-  const parts = outcome.parts.flatMap((part) => {
-    if (part.text.length <= PART_LENGTH) return part;
-    const note = `Cut at ${PART_LENGTH} of ${part.text.length} characters. Ask for less, or give a filename to save it whole.`;
-    return [{ ...part, text: part.text.slice(0, PART_LENGTH) }, fromBridge(note, part.section)];
-  });
-  const images = (outcome.images ?? []).filter(({ data }) => data.length <= IMAGE_BYTES);
-  if (images.length < (outcome.images ?? []).length) {
-    parts.push(
-      fromBridge('The image is too large for one message (10 MiB). Use type "jpeg", a smaller area, or a filename.'),
-    );
-  }
-  return { ...outcome, parts, images };
-}
-
+/** Gives the result as the client can take it. It must then be sent. */
 export function render(
   { parts, error, ending, images = [], saved = [] }: Outcome,
   showImages: ToolOptions['images'],
+  size = USUAL_SIZE,
+  rests = new Rests(),
 ): CallToolResult {
   const links = saved.map(({ title, name }) => fromBridge(`- [${title}](${name})`));
   const verdict = error && ending ? [fromBridge(VERDICTS[ending], 'Error')] : [];
   const all = [...(error ? partsOf(error) : []), ...verdict, ...parts, ...links];
-  const text = SECTIONS.flatMap((section) => {
-    const texts = all.filter((part) => part.section === section && part.text).map(renderPart);
-    return texts.length ? [`### ${section}`, ...texts] : [];
-  }).join('\n');
+  const room = 1 - Math.min(saved.length * PATH_ROOM.each, PATH_ROOM.most);
+  const shown = fitResult({ parts: all, images: showImages === 'omit' ? [] : images }, size, rests, room);
+  const text = textOf(shown.parts);
 
-  const pictures = (showImages === 'omit' ? [] : images).map(({ data, type }) => ({
+  const pictures = shown.images.map(({ data, type }) => ({
     type: 'image' as const,
     data: data.toString('base64'),
     mimeType: `image/${type}`,
@@ -110,8 +87,4 @@ function maskStrings(value: unknown, maskText: (text: string) => string): unknow
   if (Array.isArray(value)) return value.map((each) => maskStrings(each, maskText));
   if (typeof value !== 'object' || !value) return value;
   return Object.fromEntries(Object.entries(value).map(([key, each]) => [maskText(key), maskStrings(each, maskText)]));
-}
-
-function renderPart({ from, text, fence }: Part): string {
-  return from === 'page' ? wrapUntrusted(text, fence) : text;
 }

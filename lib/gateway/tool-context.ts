@@ -3,10 +3,12 @@ import { type FileArea, openFileArea } from '../files/area.ts';
 import type { GuardSession } from '../link/guard-session.ts';
 import { RefPrefixes } from '../playwright/refs.ts';
 import { openSession, type Session, type SessionOptions } from '../sessions/session.ts';
+import { Rests } from './fitting/rests.ts';
 import { Notices } from './notices.ts';
 import type { ToolOptions } from './options.ts';
 import { Connection } from './tabs/connection.ts';
 import { Downloads } from './tabs/downloads.ts';
+import { KeptChooser } from './tabs/kept-chooser.ts';
 import { Refusals } from './tabs/refusals.ts';
 import { TabNumbers } from './tabs/tab-numbers.ts';
 import { TabRecovery } from './tabs/tab-recovery.ts';
@@ -26,8 +28,10 @@ export class ToolContext {
   readonly session: Session;
   readonly files: FileArea;
   readonly notices = new Notices();
+  readonly rests = new Rests();
 
   private readonly tabs: TabNumbers;
+  private readonly chooser = new KeptChooser(this.notices);
   private readonly inTurn = oneAtATime();
   private latest: Connection | undefined;
 
@@ -39,7 +43,10 @@ export class ToolContext {
     this.files = openFileArea(session.settings, session.access.current().grant);
     this.tabs = new TabNumbers(numbering.indexes);
     this.session = openSession({ ...session, fileArea: this.files.root, onNotice: (text) => this.notices.push(text) });
+    const stopWatching = session.access.watch(() => this.rests.forget());
+    this.session.stopped.addEventListener('abort', stopWatching);
     this.session.resumption?.keep('tabs', this.tabs);
+    this.session.resumption?.keep('chooser', this.chooser);
     this.session.resumption?.keep('refs', numbering.refPrefixes);
   }
 
@@ -76,6 +83,7 @@ export class ToolContext {
       const downloads = new Downloads(link, this.files, this.notices);
       const connection = new Connection(guard, pages, this.tabs, recovery, downloads, refusals);
       await connection.takeBackTabs();
+      await this.chooser.follow(connection);
       return connection;
     } catch (error) {
       await this.session.abandon(guard, error);

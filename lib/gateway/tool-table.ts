@@ -8,6 +8,7 @@ import { batchTool } from './tools/batch.ts';
 import { fetchTool } from './tools/fetch.ts';
 import { filesTool } from './tools/files.ts';
 import { KEYBOARD_TOOLS } from './tools/keyboard.ts';
+import { moreTool } from './tools/more.ts';
 import { needsHumanTool } from './tools/needs-human.ts';
 import { notesTool } from './tools/notes.ts';
 import { ORGANIZE_TOOLS } from './tools/organize.ts';
@@ -15,6 +16,8 @@ import { PLAYWRIGHT_TOOLS } from './tools/playwright.ts';
 import { POINTER_TOOLS } from './tools/pointer.ts';
 import { profilesTool } from './tools/profiles.ts';
 import { readTool } from './tools/read.ts';
+import { screenshotTool } from './tools/screenshot.ts';
+import { snapshotTool } from './tools/snapshot.ts';
 import { statusTool } from './tools/status.ts';
 import { closeTool, tabsTool } from './tools/tabs.ts';
 import { terminalCancelTool, terminalExecTool } from './tools/terminal.ts';
@@ -25,6 +28,9 @@ export const TOOLS: readonly Tool[] = [
   ...POINTER_TOOLS,
   ...KEYBOARD_TOOLS,
   ...PLAYWRIGHT_TOOLS,
+  snapshotTool,
+  screenshotTool,
+  moreTool,
   tabsTool,
   closeTool,
   fileUploadTool,
@@ -81,8 +87,17 @@ function describeTool(tool: Tool): ListedTool {
   return {
     name: tool.name,
     description,
-    inputSchema: inputSchema as ListedTool['inputSchema'],
+    inputSchema: withoutBoilerplate(inputSchema) as ListedTool['inputSchema'],
     annotations: { title, readOnlyHint: readOnly, destructiveHint: !readOnly, openWorldHint: true },
     ...(tool.files.read.length + tool.files.write.length > 0 && { _meta: { [FILES_META]: tool.files } }),
   };
+}
+
+/** Every conversation pays for the list, and zod writes things that tell a model nothing. */
+function withoutBoilerplate(schema: object): unknown {
+  const isBoilerplate = (key: string, value: unknown) =>
+    key === '$schema' ||
+    (key === 'additionalProperties' && value === false) ||
+    (typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER);
+  return JSON.parse(JSON.stringify(schema, (key, value) => (isBoilerplate(key, value) ? undefined : value)));
 }

@@ -3,6 +3,7 @@ import { invalidArguments, type ToolSchema } from '../playwright/tool-schemas.ts
 import type { Permission } from '../policy/access.ts';
 import type { Approval } from '../sessions/person.ts';
 import type { Session } from '../sessions/session.ts';
+import type { ResultSize } from './fitting/size.ts';
 import type { Capability, ToolOptions } from './options.ts';
 import type { Outcome } from './outcome.ts';
 import type { Progress } from './progress.ts';
@@ -44,6 +45,8 @@ export interface ToolCall {
   /** Aborted on cancellation, at the call's deadline, and when the session stops. */
   signal: AbortSignal;
   progress: Progress;
+  /** What the result may hold. Text is cut to it afterwards, but a picture has to be taken to fit. */
+  resultSize: ResultSize;
   /** What follows an action. A snapshot that nobody would read must not become the base of the next difference. */
   snapshots: ToolOptions['snapshots'];
   /** For a tool that calls others. Each step goes through the whole pipeline. */

@@ -25,7 +25,6 @@ export class Collector {
   readonly results: string[] = [];
   readonly errors: string[] = [];
   readonly files: FileOutput[] = [];
-  readonly images: { data: Buffer; type: string }[] = [];
   snapshot: SnapshotRequest | undefined;
   private readonly unwritten = new Set<ResolvedFile>();
   private scratch: string | undefined;
@@ -83,13 +82,6 @@ export class Collector {
   async addFileResult(file: ResolvedFile, data: string | Buffer): Promise<void> {
     this.unwritten.delete(file);
     this.files.push({ title: file.title, name: file.name, named: file.named, data });
-    // Playwright leaves a screenshot out of the result once it has a name, but the agent is on another machine.
-    const type = /^Screenshot/.test(file.title) && file.named && typeof data !== 'string' && imageTypeOf(data);
-    if (type) this.images.push({ data, type });
-  }
-
-  async registerImageResult(data: Buffer, type: string): Promise<void> {
-    this.images.push({ data, type });
   }
 
   /** One tool, for a binary response body, writes its file itself. */
@@ -106,8 +98,4 @@ export class Collector {
 function nameFile({ prefix, ext, suggestedFilename }: FileTemplate, title: string): Omit<FileOutput, 'data'> {
   const name = suggestedFilename || `${prefix}-${new Date().toISOString().replace(/[:.]/g, '-')}.${ext}`;
   return { title, name, named: Boolean(suggestedFilename) };
-}
-
-function imageTypeOf(data: Buffer): string {
-  return data[0] === 0x89 ? 'png' : data[0] === 0xff ? 'jpeg' : 'webp';
 }

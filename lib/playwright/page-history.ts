@@ -106,8 +106,10 @@ export class PageHistory {
   }
 
   private async followMessages(page: Page): Promise<void> {
-    for (const message of await page.consoleMessages()) this.messages.add(takeMessage(message));
-    page.on('console', (message) => this.note(this.messages, takeMessage(message)));
+    for (const entry of (await page.consoleMessages()).flatMap(takeMessage)) this.messages.add(entry);
+    page.on('console', (message) => {
+      for (const entry of takeMessage(message)) this.note(this.messages, entry);
+    });
   }
 
   private async followErrors(page: Page): Promise<void> {
@@ -138,13 +140,13 @@ function consoleList(): Recent<ConsoleEntry> {
 }
 
 /** Only the text is kept. Playwright holds a handle for each argument. */
-function takeMessage(message: ConsoleMessage): ConsoleEntry {
+function takeMessage(message: ConsoleMessage): ConsoleEntry[] {
   for (const handle of message.args()) release(handle);
+  const type: string = message.type();
+  // Chromium's own hints to a page's author, such as on password forms. No page can log at this level.
+  if (type === 'verbose') return [];
   const { url, lineNumber } = message.location();
-  return {
-    type: message.type(),
-    text: `[${message.type().toUpperCase()}] ${message.text()} @ ${url}:${lineNumber + 1}`,
-  };
+  return [{ type, text: `[${type.toUpperCase()}] ${message.text()} @ ${url}:${lineNumber + 1}` }];
 }
 
 /** A page can throw any value. */

@@ -1,3 +1,4 @@
+import type { OpenChooser } from '../debugger/file-chooser.ts';
 import type { BridgeError } from '../protocol/errors.ts';
 import type { Action, Remark } from './actions/acting.ts';
 import type { Failure } from './page-failures.ts';
@@ -31,6 +32,8 @@ export interface PageView {
   fetch(request: OwnRequest): Promise<OwnResponse | null>;
   /** Answers the file chooser. With no paths, that cancels it. */
   chooseFiles(paths: string[] | undefined, signal: AbortSignal): Promise<void>;
+  /** Takes up a chooser that the page opened during an earlier attachment. */
+  reopenChooser(chooser: OpenChooser, signal: AbortSignal): Promise<unknown>;
   dropFiles(target: string, drop: Drop, signal: AbortSignal): Promise<void>;
 
   /** These two run script in the page's own world, where nothing is masked. `evaluate` waits for the page to settle. */
@@ -60,7 +63,6 @@ export interface ToolAnswer {
   notes: string[];
   code: { language: string; text: string } | undefined;
   files: FileOutput[];
-  images: { data: Buffer; type: string }[];
   snapshot: SnapshotRequest | undefined;
 }
 

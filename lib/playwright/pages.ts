@@ -1,6 +1,7 @@
 import type { BrowserContext, Page } from 'playwright-core';
 import { untilAborted, within } from '../async/waiting.ts';
 import type { CdpBrowser, CdpClient } from '../debugger/cdp-browser.ts';
+import type { OpenChooser } from '../debugger/file-chooser.ts';
 import type { GuardSession } from '../link/guard-session.ts';
 import { KnownSecrets } from '../policy/masks/known.ts';
 import { BridgeError } from '../protocol/errors.ts';
@@ -65,6 +66,15 @@ export class Pages {
     this.views.set(tabId, view);
     view.secretFields.learnValues();
     return view;
+  }
+
+  /** The file chooser that waits for an answer in that tab. */
+  openChooser(tabId: number): OpenChooser | undefined {
+    const isOpen = this.views
+      .get(tabId)
+      ?.modals()
+      .some(({ type }) => type === 'fileChooser');
+    return isOpen ? this.browser.attachedTab(tabId)?.lastChooser : undefined;
   }
 
   get browser(): CdpBrowser {

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { ignoring, noting } from '../async/catching.ts';
 import { within } from '../async/waiting.ts';
 import type { AttachedTab } from '../debugger/attached-tab.ts';
+import type { OpenChooser } from '../debugger/file-chooser.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { BridgeError, messageOf } from '../protocol/errors.ts';
 import type { Action } from './actions/acting.ts';
@@ -123,10 +124,10 @@ export class PlaywrightPage implements PageView {
       await response.finish();
     }
 
-    const { results, errors, files, images, snapshot } = response;
+    const { results, errors, files, snapshot } = response;
     // An action that says nothing of the page is reported as done, wherever it led.
-    if (needsMasks && [results, errors, files, images].some(({ length }) => length)) secretFields.throwIfRefused();
-    return { results, errors, notes, files, images, snapshot, code: await code.render() };
+    if (needsMasks && [results, errors, files].some(({ length }) => length)) secretFields.throwIfRefused();
+    return { results, errors, notes, files, snapshot, code: await code.render() };
   }
 
   async perform<Args>(action: Action<Args>, args: Args, signal: AbortSignal): Promise<ActionReport> {
@@ -209,6 +210,10 @@ export class PlaywrightPage implements PageView {
 
   chooseFiles(paths: string[] | undefined, signal: AbortSignal): Promise<void> {
     return chooseFiles(this.tab, paths, signal);
+  }
+
+  reopenChooser(chooser: OpenChooser, signal: AbortSignal): Promise<unknown> {
+    return Promise.all([this.page.waitForEvent('filechooser', { signal }), this.attached.announceAgain(chooser)]);
   }
 
   dropFiles(target: string, drop: Drop, signal: AbortSignal): Promise<void> {

@@ -138,11 +138,11 @@ export class SecretFields {
   }
 
   /** Takes a picture while the secret fields of all frames are drawn as dots, or throws without taking it. */
-  async whileCovered(takePicture: () => Promise<void>): Promise<void> {
+  async whileCovered<T>(takePicture: () => Promise<T>): Promise<T> {
     const asked = new Set<World>();
     try {
       await this.coverAll(asked);
-      await takePicture();
+      return await takePicture();
     } finally {
       for (const world of asked) world.evaluate('secretFields.uncover()').catch(noting('uncovering the secret fields'));
     }

@@ -7,6 +7,7 @@ import { BridgeError } from '../protocol/errors.ts';
 import { mimeTypeOf } from './internals/bundle.ts';
 import type { McpTab } from './internals/tab.ts';
 import { runIsolated } from './isolated.ts';
+import { Failure } from './page-failures.ts';
 import type { Drop } from './page-view.ts';
 
 /** As base64, a chunk stays below the size from which V8 puts a string where it is collected late. */
@@ -19,7 +20,7 @@ export async function chooseFiles(tab: McpTab, paths: string[] | undefined, sign
   const state = tab.modals().find(({ fileChooser }) => fileChooser);
   const chooser = state?.fileChooser;
   if (!state || !chooser) {
-    throw new BridgeError('action_failed', 'No file chooser is open.', "Click the page's upload field first.");
+    throw new Failure('No file chooser is open.', "Click the page's upload field first.", { ending: 'not_done' });
   }
   if (paths && paths.length > 1 && !chooser.isMultiple()) {
     throw new BridgeError('bad_usage', 'This field takes one file.', 'Give one path. The chooser is still open.');

@@ -20,7 +20,8 @@ export class Recent<T> {
 
   constructor(private readonly bound: Bound<T>) {}
 
-  add(item: T): void {
+  /** Gives its index. */
+  add(item: T): number {
     const { entries, weight, onDropped } = this.bound;
     this.kept.push({ index: ++this.added, item });
     this.weight += weight?.of(item) ?? 0;
@@ -30,6 +31,13 @@ export class Recent<T> {
         onDropped?.(oldest.item);
       }
     }
+    return this.added;
+  }
+
+  /** Later entries go on with the next index. */
+  clear(): void {
+    for (const { item } of this.kept.splice(0)) this.bound.onDropped?.(item);
+    this.weight = 0;
   }
 
   /** What is there now counts as earlier. */

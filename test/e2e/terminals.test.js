@@ -210,7 +210,7 @@ test('an agent runs commands in a terminal that it opened itself', async () => {
   await desk.person.inGuard(`chrome.storage.session.remove('terminalTab')`);
   const agent = await desk.agent(['--caps', 'terminal', '--tabs', 'own']);
   await agent.call('navigate', { url: ttyd.url('own') });
-  expect(await agent.call('terminal_exec', { command: 'seq 30000' })).toMatch(/first and last.*\n1\n2\n.*\n30000\n/s);
+  expect(await agent.call('terminal_exec', { command: 'seq 30000' })).toMatch(/\n1\n2\n.*browser_more.*\n30000\n/s);
   await agent.call('terminal_exec', { command: 'echo kept', filename: 'out.txt' });
   expect(await agent.call('files', { action: 'read', name: 'out.txt' })).toContain('kept');
   expect((await agent.try('terminal_exec', { tab: 'ttyd.localhost', command: 'true' })).text).toContain(

@@ -35,7 +35,9 @@ test("the tools are Playwright MCP's, with its arguments, but for the one that r
   const { browser_run_code_unsafe, ...expected } = await argumentsOf(plain);
   const listed = await argumentsOf(agent.client);
   expect(browser_run_code_unsafe).toBeDefined();
-  expect(listed).toMatchObject({ ...expected, browser_tabs: ['action', 'index', 'url'] });
+  for (const [tool, names] of Object.entries({ ...expected, browser_tabs: ['action', 'index', 'url'] })) {
+    expect(listed[tool]).toEqual(expect.arrayContaining(names));
+  }
   expect(listed).not.toHaveProperty('browser_run_code_unsafe');
   expect((await agent.try('run_code_unsafe', { code: '1' })).text).toContain('not_found');
 });

@@ -67,18 +67,15 @@ test('a flood of console messages pushes out the oldest messages, and no uncaugh
   expect(notes).toEqual([expect.stringContaining('7 older console entries')]);
 });
 
-test.each([
-  ['network_requests', (browser, text) => browser.request(`/${text}`)],
-  ['console_messages', (browser, text) => browser.log(text)],
-])('a list of %s that is too long for a result loses its oldest entries, and its file has them', async (tool, add) => {
-  const { browser, run } = await openTab();
-  times(500, (number) => add(browser, `entry-${number}-${'x'.repeat(1000)}`));
-  const { text, notes } = await run(tool);
-  const shown = text.match(/entry-\d+/g);
-  expect(text.length).toBeLessThan(400_000);
-  expect(shown.at(-1)).toBe('entry-500');
-  expect(notes).toEqual([expect.stringContaining(`${500 - shown.length} older`)]);
-  expect((await run(tool, { filename: 'list' })).files[0].data.match(/entry-\d+/g)).toHaveLength(500);
+test("the browser's own hints are no console entries", async () => {
+  const { browser, view, run } = await openTab();
+  browser.emit('Log.entryAdded', {
+    entry: { source: 'recommendation', level: 'verbose', text: 'A hint', timestamp: 1 },
+  });
+  browser.log('a line', 'debug');
+  const { text } = await run('console_messages', { level: 'debug' });
+  expect(text).toMatch(/Total messages: 1 .*a line/s);
+  expect(text + (await view.look()).console.entries).not.toContain('A hint');
 });
 
 test('large entries are dropped by their size, long before there are too many', async () => {

@@ -16,9 +16,9 @@ export function startAgentOverSsh(sshd, args, { identity, ...options } = {}) {
 }
 
 /** `generation` 1 is the MCP SDK's first; `clientOptions` go to the client. */
-export async function connectAgent(server, { generation = 2, clientOptions = {}, prepare } = {}) {
+export async function connectAgent(server, { generation = 2, name = 'test', clientOptions = {}, prepare } = {}) {
   const transport = new (generation === 1 ? FirstTransport : StdioClientTransport)({ ...server, stderr: 'pipe' });
-  const client = new (generation === 1 ? FirstClient : Client)({ name: 'test', version: '1.0.0' }, clientOptions);
+  const client = new (generation === 1 ? FirstClient : Client)({ name, version: '1.0.0' }, clientOptions);
   const received = [];
   transport.stderr.on('data', (chunk) => received.push(String(chunk)));
   prepare?.(client);

@@ -1,3 +1,4 @@
+import { LEAST_CHARACTERS } from '../../gateway/fitting/size.ts';
 import { CAPABILITIES, type Capability, type ToolOptions } from '../../gateway/options.ts';
 import { requirePermission } from '../../policy/access.ts';
 import { parseHiddenOrigins } from '../../policy/origins.ts';
@@ -40,6 +41,7 @@ export const mcp = defineCommand({
       type: 'number',
       describe: 'Wait this many milliseconds after each action, and not for the page to settle',
     },
+    'max-result': { type: 'number', describe: 'The most characters in one result; by default, what the client takes' },
     'image-responses': {
       choices: ['allow', 'omit', 'only'],
       default: 'allow',
@@ -65,6 +67,11 @@ export const mcp = defineCommand({
     if (args['output-dir'] !== undefined) {
       const remedy = 'Leave it out. Saved files are in the file area: browser-bridge files list';
       throw new BridgeError('bad_usage', '--output-dir works only with --host.', remedy);
+    }
+    const maxResult = args['max-result'];
+    if (maxResult !== undefined && !(Number.isInteger(maxResult) && maxResult >= LEAST_CHARACTERS)) {
+      const remedy = `Give a whole number of characters, ${LEAST_CHARACTERS} or more.`;
+      throw new BridgeError('bad_usage', `--max-result cannot be ${maxResult}.`, remedy);
     }
     const capabilities = readCapabilities(args.caps ?? []);
     const [maxDurationMs, idleTimeoutMs] = (['max-duration', 'idle-timeout'] as const).map((flag) =>
@@ -98,6 +105,7 @@ export const mcp = defineCommand({
       capabilities: place ? capabilities : [...capabilities, 'profiles'],
       snapshots: args.snapshots ?? args['snapshot-mode'] ?? 'diff',
       images: args['image-responses'],
+      maxResult,
       actionTimeoutMs: args['timeout-action'],
       navigationTimeoutMs: args['timeout-navigation'],
       settleMs: args['timeout-settle'],

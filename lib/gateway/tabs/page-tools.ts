@@ -25,9 +25,7 @@ export function runPlaywrightTool(tool: string, args: Args, call: PageCall): Pro
     return {
       ...failure,
       parts: [...(failure?.parts ?? []), ...results, ...partsOfCode(said.code, call)],
-      images: said.images,
-      // An image that the agent gave no name is only shown.
-      files: said.files.filter(({ named }) => named || !said.images.length),
+      files: said.files,
       snapshot: failure ? undefined : said.snapshot,
     };
   });

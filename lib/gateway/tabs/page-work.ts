@@ -3,10 +3,11 @@ import { asFailure, Failure } from '../../playwright/page-failures.ts';
 import type { PageState, PageView, SnapshotRequest } from '../../playwright/page-view.ts';
 import { blockedOrigin } from '../../policy/origins.ts';
 import { BridgeError, hasCode } from '../../protocol/errors.ts';
+import { masked } from '../excerpt.ts';
 import { failed, fromBridge, fromPage, type Outcome, type Part } from '../outcome.ts';
 import type { ToolCall } from '../tool.ts';
 import type { Connection } from './connection.ts';
-import { showSnapshot } from './snapshots.ts';
+import { type SnapshotForm, showSnapshot } from './snapshots.ts';
 
 const LOOK_MS = 20_000;
 
@@ -27,6 +28,8 @@ export interface PageCall extends ToolCall {
   navigates?: boolean | undefined;
   /** The work changes nothing but by what the tab counts as sent, so the count says whether it may have acted. */
   isCounted?: boolean | undefined;
+  /** The character from which to show the snapshot. */
+  snapshotOffset?: number | undefined;
 }
 
 /** Does work in the current tab, then adds what the agent should know of the page and of its other tabs. */
@@ -95,7 +98,7 @@ async function withPageState(
   outcome: Outcome,
   view: PageView,
   request: SnapshotRequest | undefined,
-  call: ToolCall,
+  call: PageCall,
 ): Promise<Outcome> {
   if (!request?.explicit && !(await view.hasArrived(call.signal))) {
     return { ...outcome, parts: [...outcome.parts, fromBridge(STILL_LOADING, 'Page')], url: view.url() };
@@ -122,7 +125,7 @@ async function withPageState(
   if (request || state.headerChanged) parts.push(fromPage(state.header.join('\n'), 'Page'));
   if (state.snapshot !== undefined) {
     if (request?.fileName) files.push({ title: 'Snapshot', name: request.fileName, named: true, data: state.snapshot });
-    else parts.push(...showSnapshot(view, state.snapshot, formOf(request, call)));
+    else parts.push(...showSnapshot(view, masked(call.context, state.snapshot, 'urls'), formOf(request, call)));
   }
   parts.push(fromBridge(state.snapshotNotes.join('\n'), 'Snapshot'));
   if (request && state.withheld) {
@@ -138,7 +141,8 @@ async function withPageState(
   return { ...outcome, parts, files, url: state.url };
 }
 
-function formOf(request: SnapshotRequest | undefined, { snapshots }: ToolCall): 'diff' | 'full' | 'part' {
-  if (request?.root || request?.depth !== undefined) return 'part';
-  return request?.explicit || snapshots === 'full' ? 'full' : 'diff';
+function formOf(request: SnapshotRequest | undefined, { snapshots, snapshotOffset }: PageCall): SnapshotForm {
+  const form = { isAsked: request?.explicit ?? false, offset: snapshotOffset };
+  if (request?.root || request?.depth !== undefined) return { ...form, as: 'part' };
+  return { ...form, as: form.isAsked || snapshots === 'full' ? 'full' : 'diff' };
 }

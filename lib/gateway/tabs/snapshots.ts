@@ -1,50 +1,114 @@
 import { diffArrays } from 'diff';
 import type { PageView } from '../../playwright/page-view.ts';
+import { cutBefore } from '../fitting/text.ts';
 import { fromBridge, fromPage, type Part } from '../outcome.ts';
 
-/** In characters: about 20,000 tokens, which is under what common clients accept from one call. */
+/** In characters: about 20,000 tokens. */
 const SNAPSHOT_LENGTH = 80_000;
 /** Past this many changed lines, finding the shortest difference is slow and the whole is easier to read. */
 const MAX_CHANGED_LINES = 400;
 
 const CHANGES = 'Changes since the last snapshot. Other elements keep their refs.';
 const NO_CHANGES = 'No change since the last snapshot.';
-const THE_REST = 'For the rest, use browser_find, or browser_snapshot with a target, a depth or a filename.';
+const UNSEEN_CHANGES =
+  'Some are in a part that you have not been shown. There, + marks all that is new to you, and lines that went are left out.';
+const NARROWER = 'Or use browser_find, or a target, a depth or a filename.';
 
-/** The last whole snapshot of each tab that the agent was shown. */
-const lastShown = new WeakMap<PageView, { text: string; navigations: number }>();
+/** A dialog's line, and the lines within it. */
+const DIALOG = /^( *)- '?(?:alert)?dialog\b[^\n]*(?:\n\1 [^\n]*)*/gm;
 
-/** A snapshot as the agent sees it: whole, cut to size, or as its difference from the last. */
-export function showSnapshot(view: PageView, text: string, as: 'diff' | 'full' | 'part'): Part[] {
-  const last = lastShown.get(view);
-  const { navigations } = view;
-  const changes = as === 'diff' && last?.navigations === navigations ? changesBetween(last.text, text) : undefined;
-  if (as === 'part') lastShown.delete(view);
-  else lastShown.set(view, { text, navigations });
-  // A difference takes more thought than the whole, so it has to be much shorter to be worth it.
-  if (changes !== undefined && CHANGES.length + changes.length < Math.min(text.length / 2, SNAPSHOT_LENGTH)) {
-    return [fromBridge(changes ? CHANGES : NO_CHANGES, 'Snapshot'), fromPage(changes, 'Snapshot', 'diff')];
-  }
-  if (text.length <= SNAPSHOT_LENGTH) return [fromPage(text, 'Snapshot', 'yaml')];
-  const shown = text.slice(0, SNAPSHOT_LENGTH).replace(/\n[^\n]*$/, '');
-  const note = `Cut at ${shown.length} of ${text.length} characters. ${THE_REST}`;
-  return [fromPage(shown, 'Snapshot', 'yaml'), fromBridge(note, 'Snapshot')];
+/** A whole snapshot, from which the next difference starts. */
+interface Base {
+  lines: string[];
+  navigations: number;
+  /** The lines that have reached the agent. A result that is cut shows only some. */
+  seen: Set<string>;
+  /** The result of a cancelled call never is. */
+  isDelivered: boolean;
 }
 
-/** The lines that came (+) and went (-), each under the elements that contain it. Undefined if there are too many. */
-export function changesBetween(before: string, after: string): string | undefined {
-  const runs = diffArrays(before.split('\n'), after.split('\n'), { maxEditLength: MAX_CHANGED_LINES });
+export interface SnapshotForm {
+  as: 'diff' | 'full' | 'part';
+  /** Whether the call is browser_snapshot itself, and not an action that a snapshot follows. */
+  isAsked: boolean;
+  offset: number | undefined;
+}
+
+const bases = new WeakMap<PageView, Base>();
+
+/** A masked snapshot as the agent sees it: whole, a page at a time, or as its difference from the last. */
+export function showSnapshot(view: PageView, text: string, { as, isAsked, offset = 0 }: SnapshotForm): Part[] {
+  if (offset && offset >= text.length) return [fromBridge(`There are ${text.length} characters.`, 'Snapshot')];
+  const { navigations } = view;
+  const last = bases.get(view)?.navigations === navigations ? bases.get(view) : undefined;
+  const lines = text.split('\n');
+  const seen = new Set(lines.filter((line) => last?.seen.has(line)));
+  const base = { lines, navigations, seen, isDelivered: false };
+  if (as === 'part') bases.delete(view);
+  else bases.set(view, base);
+  const noteShown = (shown: string[]) => {
+    base.isDelivered = true;
+    for (const line of shown) seen.add(line);
+  };
+
+  const changes = as === 'diff' && last?.isDelivered ? changesSince(last, lines) : undefined;
+  // A difference takes more thought than the whole, so it has to be much shorter to be worth it.
+  if (changes && CHANGES.length + changes.text.length < Math.min(text.length / 2, SNAPSHOT_LENGTH)) {
+    const heading = changes.reachUnseen ? `${CHANGES} ${UNSEEN_CHANGES}` : changes.text ? CHANGES : NO_CHANGES;
+    const onShown = (shown: string) => noteShown(shown.split('\n').map((line) => line.slice(2)));
+    return [fromBridge(heading, 'Snapshot'), { ...fromPage(changes.text, 'Snapshot', 'diff'), onShown }];
+  }
+
+  const whole = { ...fromPage(text, 'Snapshot', 'yaml'), onShown: (shown: string) => noteShown(shown.split('\n')) };
+  const paging = {
+    offset,
+    usualLength: SNAPSHOT_LENGTH,
+    call: isAsked ? undefined : { tool: 'browser_snapshot', args: {} },
+    advice: NARROWER,
+    preview: (all: string, end: number) => dialogsAfter({ ...whole, text: all }, end),
+  };
+  return [{ ...whole, paging }];
+}
+
+/** Pages put a dialog at their end, where a cut would hide the one thing that can be used. The last is on top. */
+function dialogsAfter(snapshot: Part, end: number): Part[] {
+  const dialogs = [...snapshot.text.matchAll(DIALOG)].filter(({ 0: dialog, index }) => index + dialog.length > end);
+  // One that begins early on the page is shown by the page itself.
+  const hidden = dialogs.filter(({ index }) => index > end / 2).map(([dialog]) => dialog);
+  const all = hidden.reverse().join('\n');
+  const text = all.slice(0, cutBefore(all, 0, end));
+  const heading = text === all ? 'A dialog is open further down:' : 'A dialog is open further down. It begins:';
+  return text ? [fromBridge(heading, 'Snapshot'), { ...snapshot, text }] : [];
+}
+
+/**
+ * The lines that came (+) and went (-), each under the elements that contain it. Undefined if there are too many.
+ * It counts from what the agent has seen, so an unseen line cannot go, and an unseen container is new.
+ */
+function changesSince({ lines, seen }: Base, after: string[]): { text: string; reachUnseen: boolean } | undefined {
+  const runs = diffArrays(lines, after, { maxEditLength: MAX_CHANGED_LINES });
   if (!runs) return undefined;
   const output: string[] = [];
-  let unshownAncestors: string[] = [];
-  for (const { added, removed, value: lines } of runs) {
-    for (const line of lines) {
-      const ancestors = unshownAncestors.filter((each) => indentOf(each) < indentOf(line));
-      if (added || removed) output.push(...ancestors.map((each) => `  ${each}`), `${added ? '+' : '-'} ${line}`);
-      unshownAncestors = added || removed ? [] : [...ancestors, line];
+  let reachUnseen = false;
+  let unlistedAncestors: string[] = [];
+  for (const { added, removed, value } of runs) {
+    for (const line of value) {
+      if (removed && !seen.has(line)) {
+        reachUnseen = true;
+        continue;
+      }
+      const ancestors = unlistedAncestors.filter((each) => indentOf(each) < indentOf(line));
+      if (added || removed) {
+        reachUnseen ||= ancestors.some((each) => !seen.has(each));
+        output.push(
+          ...ancestors.map((each) => `${seen.has(each) ? ' ' : '+'} ${each}`),
+          `${added ? '+' : '-'} ${line}`,
+        );
+      }
+      unlistedAncestors = added || removed ? [] : [...ancestors, line];
     }
   }
-  return output.join('\n');
+  return { text: output.join('\n'), reachUnseen };
 }
 
 function indentOf(line: string): number {

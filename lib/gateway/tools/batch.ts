@@ -1,16 +1,13 @@
 import * as z from 'zod';
 import { FlowName, Flows } from '../../flows/flows.ts';
 import { fillIn, Parameters, parametersOf, refuseRefs, type Step, Steps } from '../../flows/steps.ts';
+import { VERDICTS } from '../../protocol/ending.ts';
 import { BridgeError } from '../../protocol/errors.ts';
-import { LIMITS } from '../../protocol/limits.ts';
 import { fromBridge, fromPage, type Outcome } from '../outcome.ts';
-import { VERDICTS } from '../result.ts';
 import { defineTool, NO_FILES, type ToolCall } from '../tool.ts';
 
 /** Each step has its own deadline besides. */
 const BATCH_MS = 30 * 60_000;
-/** What the steps may say together, so that the result fits in a message even once it is escaped. */
-const RESULT_SIZE = LIMITS.mcpMessageBytes / 8;
 
 export const batchTool = defineTool({
   name: 'browser_batch',
@@ -96,14 +93,12 @@ async function runSteps(steps: Step[], call: ToolCall): Promise<Outcome> {
 }
 
 function append(whole: Outcome, step: string, outcome: Outcome): Outcome {
-  const fits = sizeOf(whole) + sizeOf(outcome) <= RESULT_SIZE;
-  const said = fits ? outcome : { parts: [fromBridge('Its result is too large for a batch. Call it alone.')] };
   const isReplaced = (section: string) =>
-    ['Page', 'Open tabs'].includes(section) && said.parts.some((part) => part.section === section);
+    ['Page', 'Open tabs'].includes(section) && outcome.parts.some((part) => part.section === section);
   const earlier = whole.parts.filter(({ section }) => section !== 'Modal state' && !isReplaced(section));
   return {
-    parts: [...earlier, fromBridge(`${step}: ${verdictOf(outcome)}`), ...said.parts],
-    images: [...(whole.images ?? []), ...(said.images ?? [])],
+    parts: [...earlier, fromBridge(`${step}: ${verdictOf(outcome)}`), ...outcome.parts],
+    images: [...(whole.images ?? []), ...(outcome.images ?? [])],
     saved: [...(whole.saved ?? []), ...(outcome.saved ?? [])],
     url: outcome.url ?? whole.url,
   };
@@ -112,10 +107,4 @@ function append(whole: Outcome, step: string, outcome: Outcome): Outcome {
 function verdictOf({ error, ending }: Outcome): string {
   if (!error) return 'done';
   return ending ? `failed. ${VERDICTS[ending]}` : 'failed';
-}
-
-/** Base64 grows an image far less than escapes can grow text. */
-function sizeOf({ parts, images = [] }: Outcome): number {
-  const sizes = [...parts.map(({ text }) => text.length), ...images.map(({ data }) => data.length / 4)];
-  return sizes.reduce((sum, size) => sum + size, 0);
 }

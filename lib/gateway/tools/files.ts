@@ -4,23 +4,27 @@ import * as z from 'zod';
 import type { FileArea } from '../../files/area.ts';
 import { BridgeError } from '../../protocol/errors.ts';
 import { tooLarge } from '../../protocol/limits.ts';
-import { fromBridge, fromPage, type Outcome } from '../outcome.ts';
+import { EXCERPT_FIELDS, excerpt } from '../excerpt.ts';
+import { fromBridge, type Outcome } from '../outcome.ts';
 import { defineTool, NO_FILES } from '../tool.ts';
 
-/** As base64 too, a file of this size fits in one part of a result. */
+/** A larger file is read only by a caller that gives an offset, and so expects pages. */
 const READ_BYTES = 256 * 1024;
+const PAGED_BYTES = 16 * 1024 * 1024;
 const WRITE_BYTES = 1024 * 1024;
-const LISTED_FILES = 200;
+/** In characters. As base64 too, a file of READ_BYTES is one page. */
+const PAGE_LENGTH = 400_000;
 
 export const filesTool = defineTool({
   name: 'browser_files',
   title: 'Use the file area',
-  description: 'List the file area, where downloads land and uploads come from, or read, write or remove a small file.',
+  description: 'List the file area, where downloads land and uploads come from, or read, write or remove a file.',
   input: z.strictObject({
     action: z.enum(['list', 'read', 'write', 'remove']),
     name: z.string().min(1).optional(),
     content: z.string().optional().describe('For write'),
     encoding: z.enum(['utf8', 'base64']).optional(),
+    offset: EXCERPT_FIELDS.offset,
   }),
   capability: 'core',
   effect: ({ action }) => (action === 'list' || action === 'read' ? 'reads' : 'changes'),
@@ -29,12 +33,13 @@ export const filesTool = defineTool({
   files: NO_FILES,
   urls: [],
   masks: 'urls',
-  async run({ action, name, content, encoding }, { context, signal }) {
+  async run({ action, name, content, encoding, offset }, { context, signal }) {
     const area = context.files;
+    const page: Pager = (text) => excerpt(context, text, 'urls', { offset, usualLength: PAGE_LENGTH });
     await context.connection?.downloads.settle(signal);
-    if (action === 'list') return list(area);
+    if (action === 'list') return list(area, page);
     if (name === undefined) throw missing('name', action);
-    if (action === 'read') return read(area, name, encoding);
+    if (action === 'read') return read(area, name, { encoding, offset }, page);
     if (action === 'remove') {
       await area.remove(name);
       return { parts: [fromBridge('Removed.')] };
@@ -47,24 +52,33 @@ export const filesTool = defineTool({
   },
 });
 
-async function list(area: FileArea): Promise<Outcome> {
-  const files = (await area.list()).sort((one, other) => other.modified.getTime() - one.modified.getTime());
-  if (!files.length) return { parts: [fromBridge('The file area is empty.')] };
-  const lines = files
-    .slice(0, LISTED_FILES)
-    .map(({ name, size, modified }) => `- ${name} (${size} bytes, ${modified.toISOString()})`);
-  const rest = files.length > LISTED_FILES ? `And ${files.length - LISTED_FILES} older files.` : '';
-  // Pages name downloads.
-  return { parts: [fromPage(lines.join('\n')), fromBridge(rest)] };
+interface Reading {
+  encoding: 'utf8' | 'base64' | undefined;
+  offset: number | undefined;
 }
 
-async function read(area: FileArea, name: string, encoding: 'utf8' | 'base64' | undefined): Promise<Outcome> {
+type Pager = (text: string) => Outcome;
+
+async function list(area: FileArea, page: Pager): Promise<Outcome> {
+  const files = (await area.list()).sort((one, other) => other.modified.getTime() - one.modified.getTime());
+  if (!files.length) return { parts: [fromBridge('The file area is empty.')] };
+  // Pages name downloads.
+  return page(
+    files.map(({ name, size, modified }) => `- ${name} (${size} bytes, ${modified.toISOString()})`).join('\n'),
+  );
+}
+
+async function read(area: FileArea, name: string, { encoding, offset }: Reading, page: Pager): Promise<Outcome> {
   const path = await area.pathOf(name);
-  if ((await stat(path)).size > READ_BYTES) throw tooLarge('The file', READ_BYTES, 'Use: browser-bridge files get');
+  const { size } = await stat(path);
+  if (size > PAGED_BYTES) throw tooLarge('The file', PAGED_BYTES, 'Use: browser-bridge files get');
+  if (size > READ_BYTES && offset === undefined) {
+    throw tooLarge('The file', READ_BYTES, 'Give offset 0 to read it in pages, or use: browser-bridge files get');
+  }
   const bytes = await readFile(path);
   if (!bytes.length) return { parts: [fromBridge('The file is empty.')] };
-  if (encoding !== 'base64' && isUtf8(bytes) && !bytes.includes(0)) return { parts: [fromPage(bytes.toString())] };
-  return { parts: [fromBridge('In base64:'), fromPage(bytes.toString('base64'))] };
+  if (encoding !== 'base64' && isUtf8(bytes) && !bytes.includes(0)) return page(bytes.toString());
+  return { parts: [fromBridge('In base64:'), ...page(bytes.toString('base64')).parts] };
 }
 
 /** Node skips what is not base64, which would store a damaged file in silence. */

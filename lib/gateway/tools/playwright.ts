@@ -1,12 +1,18 @@
-import { playwrightSchema, type ToolSchema } from '../../playwright/tool-schemas.ts';
+import { playwrightSchema } from '../../playwright/tool-schemas.ts';
 import { clipboardRefusal } from '../../policy/clipboard.ts';
+import { showingItsEnd } from '../fitting/text.ts';
+import type { Part } from '../outcome.ts';
 import { runPlaywrightTool } from '../tabs/page-tools.ts';
 import type { PageCall } from '../tabs/page-work.ts';
 import { NO_FILES, type Tool, type ToolRules } from '../tool.ts';
+import { briefly } from './playwright-words.ts';
+
+/** In characters. */
+const LOG_LENGTH = 300_000;
 
 const SAVES = { read: [], write: ['filename'] };
 
-type Rules = Omit<ToolRules, 'name'> & Pick<PageCall, 'navigates' | 'isCounted'>;
+type Rules = Omit<ToolRules, 'name'> & Pick<PageCall, 'navigates' | 'isCounted'> & { isLog?: true };
 
 const LOOKS: Rules = { capability: 'core', effect: 'reads', needs: [], files: NO_FILES, urls: [], masks: 'urls' };
 const ACTS: Rules = { ...LOOKS, effect: 'changes' };
@@ -31,15 +37,13 @@ const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
   handle_dialog: [{ ...SENDS_INPUT, deed: 'answer a dialog', answersDialog: true }, ['accept', 'promptText']],
   resize: [ACTS, ['width', 'height']],
   emulate_media: [ACTS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],
-  snapshot: [{ ...LOOKS, files: SAVES }, ['target', 'filename', 'depth', 'boxes']],
   find: [{ ...LOOKS, files: SAVES }, ['text', 'regex', 'maxResults', 'filename']],
   wait_for: [LOOKS, ['time', 'text', 'textGone']],
-  take_screenshot: [
-    { ...LOOKS, needs: ['screenshots'], files: SAVES },
-    ['element', 'target', 'type', 'filename', 'fullPage', 'scale'],
+  console_messages: [
+    { ...LOOKS, needs: ['console'], files: SAVES, masks: 'secrets', isLog: true },
+    ['level', 'all', 'filename'],
   ],
-  console_messages: [{ ...LOOKS, needs: ['console'], files: SAVES, masks: 'secrets' }, ['level', 'all', 'filename']],
-  network_requests: [READS_NETWORK, ['static', 'filter', 'all', 'filename']],
+  network_requests: [{ ...READS_NETWORK, isLog: true }, ['static', 'filter', 'all', 'filename']],
   network_request: [READS_NETWORK, ['index', 'part', 'filename']],
   evaluate: [
     { ...ACTS, deed: 'run a script', needs: ['eval'], files: SAVES },
@@ -89,20 +93,18 @@ export const PLAYWRIGHT_TOOLS: Tool[] = Object.entries(TABLE).map(([shortName, [
   return {
     name,
     ...rules,
-    schema: () => inFileArea(playwrightSchema(name, accepted), rules.files),
+    schema: () => briefly(shortName, playwrightSchema(name, accepted)),
     async run(given, call) {
       const args = Object.fromEntries(Object.entries(given).filter(([key]) => accepted.includes(key)));
       // Playwright would retry a refused click until its time is up.
       if (args.button === 'middle') throw clipboardRefusal();
-      return runPlaywrightTool(name, args, { ...call, navigates: rules.navigates, isCounted: rules.isCounted });
+      const { navigates, isCounted, isLog } = rules;
+      const outcome = await runPlaywrightTool(name, args, { ...call, navigates, isCounted });
+      return isLog ? { ...outcome, parts: outcome.parts.map(withNewestEntries) } : outcome;
     },
   };
 });
 
-/** Playwright's descriptions speak of a workspace and of absolute paths, and the agent has neither here. */
-function inFileArea(schema: ToolSchema, files: ToolRules['files']): ToolSchema {
-  const describe = (key: string, description: string) =>
-    Object.assign(schema.inputSchema.properties?.[key] ?? {}, { description });
-  for (const key of files.write) describe(key, 'Save the result in the file area under this name.');
-  return schema;
+function withNewestEntries(part: Part): Part {
+  return part.section === 'Result' && part.from === 'page' ? showingItsEnd(part, LOG_LENGTH) : part;
 }

@@ -7,13 +7,14 @@ import type { TerminalTab } from '../../protocol/requests/terminal.ts';
 import { DEFAULT_TIMEOUT_MS, KeptOutput, MaskedOutput } from '../../terminal/output.ts';
 import { runCommand } from '../../terminal/run.ts';
 import { masked } from '../excerpt.ts';
+import { showingItsEnd } from '../fitting/text.ts';
 import { fromBridge, fromPage, type Outcome } from '../outcome.ts';
 import { inTurn } from '../terminal-turn.ts';
 import { type Args, defineTool, NO_FILES, type ToolCall } from '../tool.ts';
 
-/** In characters: what a result shows of the output, and what a file keeps. */
+/** In characters: what a result shows of the output, and what is kept of it. */
 const SHOWN_LENGTH = 40_000;
-const SAVED_LENGTH = 16 * 1024 * 1024;
+const KEPT_LENGTH = 16 * 1024 * 1024;
 const MAX_TIMEOUT_MS = 24 * 3_600_000;
 
 const tab = z.string().min(1).optional().describe("Part of the tab's URL or title. Default: the bound or current tab");
@@ -45,7 +46,7 @@ export const terminalExecTool = defineTool({
     const { session, context } = call;
     const listener = context.options.terminal;
     const { tabId, ...found } = await findTerminal(args, call);
-    const kept = new KeptOutput(filename ? SAVED_LENGTH : SHOWN_LENGTH);
+    const kept = new KeptOutput(KEPT_LENGTH);
     const output = new MaskedOutput(
       (text) => masked(context, text, 'secrets'),
       (text) => (listener ? listener.onOutput(text) : kept.add(text)),
@@ -53,7 +54,7 @@ export const terminalExecTool = defineTool({
     const said = (): Outcome => {
       output.end();
       const parts = [fromPage(`In [${oneLine(found.title)}](${oneLine(found.url)})`), fromBridge(kept.note)];
-      if (!filename) return { url: found.url, parts: [...parts, fromPage(kept.text)] };
+      if (!filename) return { url: found.url, parts: [...parts, showingItsEnd(fromPage(kept.text), SHOWN_LENGTH)] };
       return { url: found.url, parts, files: [{ title: 'Output', name: filename, named: true, data: kept.text }] };
     };
 

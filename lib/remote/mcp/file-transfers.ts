@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import * as z from 'zod';
 import { oneAtATime } from '../../async/waiting.ts';
 import { safeFileName } from '../../files/names.ts';
+import type { Ending } from '../../protocol/ending.ts';
 import { BridgeError, hasCode, toBridgeError } from '../../protocol/errors.ts';
 import type { Host } from '../host.ts';
 import { remoteFiles } from '../remote-files.ts';
@@ -10,7 +11,7 @@ import type { Files, McpOptions } from '../types.ts';
 import { type ClientRoots, withoutRoots } from './client-roots.ts';
 import { envelopeOf, type Message, type Request } from './messages.ts';
 import { OutputFolder, workingFolder } from './output-folder.ts';
-import type { ResumingSession } from './resuming-session.ts';
+import { CutCall, type ResumingSession } from './resuming-session.ts';
 import { type Arrival, FILES_KEY, savedFilesIn, withArrivals } from './saved-files.ts';
 import { isUnder, realPathOf, Uploads } from './uploads.ts';
 
@@ -20,6 +21,7 @@ const FileArguments = z.object({ read: z.array(z.string()).default([]), write: z
 const Tool = z.looseObject({
   name: z.string(),
   description: z.string().optional(),
+  annotations: z.looseObject({ readOnlyHint: z.boolean().optional() }).optional(),
   _meta: z.looseObject({ [FILES_KEY]: FileArguments.optional() }).optional(),
 });
 const Call = z.looseObject({ name: z.string(), arguments: z.record(z.string(), z.unknown()) });
@@ -35,7 +37,7 @@ export class FileTransfers {
   private readonly uploads: Uploads;
   private readonly output: OutputFolder;
   private readonly inOrder = oneAtATime();
-  private tools: Map<string, z.infer<typeof FileArguments> | undefined> | undefined;
+  private tools: Map<unknown, z.infer<typeof Tool>> | undefined;
 
   constructor(
     private readonly host: Host,
@@ -62,6 +64,12 @@ export class FileTransfers {
     return withArrivals(reply, arrivals);
   }
 
+  /** How a call ended that failed on this side. As in the gateway, one that only reads has no ending. */
+  endingOf({ params }: Request, error: unknown): Ending | undefined {
+    if (this.tools?.get(params?.name)?.annotations?.readOnlyHint) return undefined;
+    return error instanceof CutCall ? 'maybe_done' : 'not_done';
+  }
+
   close(): Promise<void> {
     return this.uploads.removeAll(AbortSignal.timeout(CLEAN_UP_MS));
   }
@@ -70,9 +78,9 @@ export class FileTransfers {
     const reply = await this.session.request(request, signal);
     const tools = z.array(Tool).safeParse(reply.result?.tools).data;
     if (!tools) return reply;
-    this.tools = new Map(tools.map(({ name, _meta }) => [name, _meta?.[FILES_KEY]]));
+    this.tools = new Map(tools.map((tool) => [tool.name, tool]));
     const explained = tools.map((tool) => {
-      if (!this.tools?.get(tool.name)?.read.length) return tool;
+      if (!tool._meta?.[FILES_KEY]?.read.length) return tool;
       return { ...tool, description: `${tool.description} Paths of files on your own machine work too.` };
     });
     return { ...reply, result: { ...reply.result, tools: explained } };
@@ -86,7 +94,7 @@ export class FileTransfers {
       const params = { _meta: envelopeOf(request) };
       await this.listTools({ jsonrpc: '2.0', id: randomUUID(), method: 'tools/list', params }, signal);
     }
-    const { read = [], write = [] } = this.tools?.get(call.name) ?? {};
+    const { read = [], write = [] } = this.tools?.get(call.name)?._meta?.[FILES_KEY] ?? {};
     const given = read.flatMap((name) => call.arguments[name]).filter((value) => typeof value === 'string');
     const paths = await this.findLocal(given);
     const question = await this.requireAllowed(paths, request, signal);

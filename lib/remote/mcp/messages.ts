@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ENDING_META, type Ending, VERDICTS } from '../../protocol/ending.ts';
 import type { BridgeError } from '../../protocol/errors.ts';
 
 const Fields = z.record(z.string(), z.unknown());
@@ -30,15 +31,20 @@ export function envelopeOf({ params }: Message): Record<string, unknown> | undef
 }
 
 /** A tool call fails with a result, which the model gets to read; any other request with a JSON-RPC error. */
-export function failureReply(request: Request, error: BridgeError): Message {
+export function failureReply(request: Request, error: BridgeError, ending?: Ending): Message {
   const { id, method } = request;
   if (method !== 'tools/call') {
     return { jsonrpc: '2.0', id, error: { code: -32603, message: error.toString(), data: error.toJSON() } };
   }
-  const content = [{ type: 'text', text: `### Error\n${error}` }];
+  const content = [{ type: 'text', text: `### Error\n${error}${ending ? `\n${VERDICTS[ending]}` : ''}` }];
   return {
     jsonrpc: '2.0',
     id,
-    result: { content, isError: true, ...(envelopeOf(request) && { resultType: 'complete' }) },
+    result: {
+      content,
+      isError: true,
+      ...(ending && { _meta: { [ENDING_META]: ending } }),
+      ...(envelopeOf(request) && { resultType: 'complete' }),
+    },
   };
 }

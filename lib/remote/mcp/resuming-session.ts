@@ -27,6 +27,13 @@ const PASSING = ['link_lost', 'host_unreachable', 'timed_out'];
 /** Revoking a grant removes its key, so a refused key is as final as the rest. */
 const FINAL = ['key_refused', 'revoked', 'expired', 'stopped', 'not_permitted'];
 
+/** The gateway had been sent the call when its carrier ended. */
+export class CutCall extends BridgeError {
+  constructor({ code, message, remedy }: BridgeError) {
+    super(code, message, remedy);
+  }
+}
+
 /** One MCP session with the gateway, over as many carriers as it takes. */
 export class ResumingSession {
   private readonly secret = randomBytes(32).toString('base64url');
@@ -60,8 +67,9 @@ export class ResumingSession {
         if (SET_UP.includes(request.method) && reply.result) this.setUp.set(request.method, request);
         return reply;
       } catch (error) {
-        if (!hasCode(error, 'link_lost')) throw error;
-        if (request.method === 'tools/call') throw mayHaveRun(this.host);
+        const isDrop = hasCode(error, 'link_lost');
+        if (request.method === 'tools/call') throw new CutCall(isDrop ? mayHaveRun(this.host) : toBridgeError(error));
+        if (!isDrop) throw error;
       } finally {
         this.replies.delete(request.id);
       }

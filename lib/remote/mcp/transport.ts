@@ -104,7 +104,7 @@ export class RemoteTransport implements McpTransport {
     if (request.method === 'initialize') this.roots.noteClient(request);
     const reply = await this.progress
       .during(request, this.transfers.request(request, cancelling.signal))
-      .catch((error) => failureReply(request, toBridgeError(error)));
+      .catch((error) => failureReply(request, toBridgeError(error), this.transfers.endingOf(request, error)));
     this.underWay.delete(request.id);
     if (!cancelling.signal.aborted) this.onmessage?.(reply);
   }

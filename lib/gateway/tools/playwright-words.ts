@@ -1,0 +1,41 @@
+import type { ToolSchema } from '../../playwright/tool-schemas.ts';
+
+/** Playwright's own words speak of a workspace and of absolute paths, and the agent has neither here. */
+const EVERYWHERE: Record<string, string> = {
+  filename: 'Save it whole in the file area',
+  element: 'What it is, in words',
+  target: 'A ref from the snapshot, or a unique selector',
+};
+
+/** For the tools that are always listed: a shorter description, and one for each argument that needs any. */
+const WORDS: Record<string, [description: string, args?: Record<string, string>]> = {
+  navigate: ['Go to a URL.'],
+  navigate_back: ['Go back in the history.'],
+  handle_dialog: ["Answer the page's alert, confirm or prompt."],
+  resize: ['Resize the viewport.'],
+  emulate_media: ['Emulate CSS media features. null resets one.'],
+  console_messages: [
+    'List console messages.',
+    { level: 'Includes the more severe ones', all: 'Those of earlier pages too' },
+  ],
+  network_requests: [
+    'List requests, numbered for browser_network_request.',
+    { static: 'Images, fonts and scripts too', filter: 'A regex for the URL', all: 'Those of earlier pages too' },
+  ],
+  network_request: ["Show a listed request's headers, or one part of it."],
+  evaluate: ['Run JavaScript in the page.', { function: '() => {…}, or (element) => {…} with a target' }],
+};
+
+/** Puts one of Playwright's tools in fewer words, since every conversation pays for the list. */
+export function briefly(shortName: string, schema: ToolSchema): ToolSchema {
+  const [description, args] = WORDS[shortName] ?? [];
+  const properties = Object.entries(schema.inputSchema.properties ?? {}).map(([key, property]) => {
+    const words = args?.[key] ?? EVERYWHERE[key];
+    return [key, words || description ? { ...property, description: words } : property];
+  });
+  return {
+    ...schema,
+    description: description ?? schema.description,
+    inputSchema: { ...schema.inputSchema, properties: Object.fromEntries(properties) },
+  };
+}
