@@ -6,8 +6,9 @@ import type { ConnectMessage, NewTabMessage } from '../../lib/protocol/page-mess
 import type { CdpFields } from '../../lib/protocol/requests/cdp.ts';
 import { onRedraw, redraw } from './browser/redraw.ts';
 import { stubTabGroups } from './browser/tab-groups.ts';
-import { attachmentOn } from './debugger/attachments.ts';
+import { latestAttachmentOn } from './debugger/attachments.ts';
 import { onTabActivated } from './debugger/background-work.ts';
+import { onAuthRequired } from './debugger/sign-in.ts';
 import { noteActiveTab, noteActiveTabs } from './focus/tab-focus.ts';
 import { noteFocusedWindow, onWindowFocused } from './focus/window-focus.ts';
 import { reportSwallowed } from './link/swallowed.ts';
@@ -56,6 +57,7 @@ const ANY_URL = ['<all_urls>'];
 
 // First and for good. The browser numbers these listeners, and wakes a worker only for one whose number is the same.
 listen('always', webRequest.onErrorOccurred, hiddenPages.onPageFailed, { urls: ANY_URL, types: ['main_frame'] });
+listen('always', webRequest.onAuthRequired, onAuthRequired, { urls: ANY_URL }, ['asyncBlocking']);
 listen('always', chrome.debugger.onDetach, onDebuggerDetached);
 listen('always', chrome.debugger.onEvent, onDebuggerEvent);
 listen('always', tabs.onActivated, ({ tabId }) => Promise.all([noteActiveTab(tabId), onTabActivated(tabId)]));
@@ -91,7 +93,7 @@ function afterCommit(): void {
 }
 
 function onDebuggerEvent(source: chrome.debugger.DebuggerSession, method: string, params: object = {}): void {
-  attachmentOn(source.tabId ?? -1)?.onEvent(source.sessionId, method, params as CdpFields);
+  latestAttachmentOn(source.tabId ?? -1)?.onEvent(source.sessionId, method, params as CdpFields);
   causes.onDebuggerEvent(source, method, params);
 }
 

@@ -17,6 +17,7 @@ const PERMISSIONS = [
   'tabs',
   'webNavigation',
   'webRequest',
+  'webRequestAuthProvider',
 ];
 
 const ICONS = Object.fromEntries([16, 32, 48, 128].map((size) => [size, `bridge/icons/${size}.png`]));

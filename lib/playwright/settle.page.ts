@@ -8,6 +8,13 @@ const MAX_TIMERS = 500;
 
 type Target = Record<string, unknown>;
 
+// A page may replace any global, even before this runs. What a function inherits is taken from one of our own.
+const { ceil, max } = Math;
+const invoke = after.call.bind(after.apply as (...values: unknown[]) => unknown);
+
+/** Then the page never counts as settled, and is given the whole wait. */
+let hasMissedWork = false;
+
 /** Leaves a function on the window that says whether the page has more to do. */
 export function watchPage(symbolName: string): void {
   const key = Symbol.for(symbolName);
@@ -24,7 +31,7 @@ export function watchPage(symbolName: string): void {
   let departure: { at: number; event: Event } | undefined;
 
   const busyFor = (ms: number) => {
-    busyUntil = Math.max(busyUntil, now() + ms);
+    busyUntil = max(busyUntil, now() + ms);
   };
   const asked = () => {
     askedAt = now();
@@ -71,7 +78,7 @@ export function watchPage(symbolName: string): void {
 
     const isDeparting = departure !== undefined && departure.at > since && !departure.event.defaultPrevented;
     const timerIsDue = [...timers.values()].some(({ due, every }) => {
-      const next = every ? due + Math.max(1, Math.ceil((start - due) / every)) * every : due;
+      const next = every ? due + max(1, ceil((start - due) / every)) * every : due;
       return next >= start && next <= horizon;
     });
     const animationEnds = document.getAnimations().some((animation) => {
@@ -79,7 +86,7 @@ export function watchPage(symbolName: string): void {
       return animation.playState === 'running' && now() + left <= horizon;
     });
     const isWorking = changed || awaitedFrames > 0 || busyUntil >= start || document.readyState !== 'complete';
-    return isWorking || askedAt > since || isDeparting || timerIsDue || animationEnds;
+    return hasMissedWork || isWorking || askedAt > since || isDeparting || timerIsDue || animationEnds;
   }
   Object.defineProperty(window, key, { value: isBusy });
 }
@@ -88,15 +95,22 @@ export function watchPage(symbolName: string): void {
 function after(owner: object | undefined, name: string, note: (args: unknown[], result: unknown) => unknown): void {
   const real = (owner as Target | undefined)?.[name];
   if (typeof real !== 'function') return;
-  (owner as Target)[name] = new Proxy(real, {
+  const wrapper = new Proxy(real, {
     apply(target, self, args) {
-      const result = Reflect.apply(target, self, args);
-      note(args, result);
+      const result = invoke(target, self, args);
+      try {
+        note(args, result);
+      } catch {
+        // The page has replaced something that the note needs. Its own call must not fail for that.
+        hasMissedWork = true;
+      }
       return result;
     },
   });
+  if (typeof wrapper === 'function') (owner as Target)[name] = wrapper;
+  else hasMissedWork = true;
 }
 
 function millisecondsIn(value: unknown): number {
-  return typeof value === 'number' || typeof value === 'string' ? Math.max(0, Number(value) || 0) : 0;
+  return typeof value === 'number' || typeof value === 'string' ? max(0, +value || 0) : 0;
 }

@@ -47,7 +47,7 @@ describe('Pause', () => {
     browser.closeTab(closed.id);
     await pause(false);
     expect(methodsOf(client)).toEqual(['Network.loadingFinished', 'Page.frameNavigated']);
-    expect(client.eventsOf('tab.opened')).toEqual([{ tabId: popup.id }]);
+    expect(client.eventsOf('tab.opened')).toEqual([{ tabId: popup.id, openerId: tabId }]);
     // A debugger that attaches is told the page's earlier entries.
     await client.ask('tabs.reattach', { tabId });
     browser.emitFromPage(tabId, 'Runtime.consoleAPICalled', entry);

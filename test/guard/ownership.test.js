@@ -25,7 +25,7 @@ describe('a new tab', () => {
     const { id } = browser.createTab({ url: `${SHOP}popup`, sourceTabId: opener });
     expect(browser.isBlocked(id, BANK)).toBe(true);
     await browser.settle();
-    expect(agent.eventsOf('tab.opened')).toEqual([{ tabId: id }]);
+    expect(agent.eventsOf('tab.opened')).toEqual([{ tabId: id, openerId: opener }]);
     expect(await agent.tabs()).toEqual({ [opener]: 'own', [id]: 'own' });
     expect(await other.tabs()).toEqual({ [NEWS_TAB]: 'person' });
     expect(browser.isBlocked(id, BANK)).toBe(true);

@@ -28,7 +28,7 @@ const CONSOLE_EVENTS = /^(?:Log\.entryAdded|Runtime\.(?:consoleAPICalled|excepti
 /**
  * The debugger on one tab. Every command and every event of that tab passes through here.
  * 1. `claimed`: the session holds the tab, and the debugger is not on it yet.
- * 2. `attached`: the guard looks at what the tab shows.
+ * 2. `attached`: the guard looks at what the tab shows. A popup is `watched` instead, until its session selects it.
  * 3. `open`: the session's commands and the tab's events pass.
  * 4. `detached`, by the guard or by the browser. To go on takes a new attachment.
  */
@@ -44,7 +44,7 @@ export class Attachment {
   private readonly events = new EventFilter(() => this.policy.origins);
   private readonly noise: Noise;
   private readonly couldRoute: boolean;
-  private state: 'claimed' | 'attached' | 'open' | 'detached' = 'claimed';
+  private state: 'claimed' | 'attached' | 'watched' | 'open' | 'detached' = 'claimed';
   /** The browser's work of putting the debugger on or taking it off. The next such step waits for it. */
   private switching: Promise<unknown>;
   private navigations = 0;
@@ -88,13 +88,22 @@ export class Attachment {
     this.detached.throwIfAborted();
   }
 
-  async attach(): Promise<void> {
+  /** `meanwhile` sends commands that cannot wait for the browser's answer. It takes them in order. */
+  async attach(meanwhile?: () => void): Promise<void> {
     await this.untilFree();
     const attaching = attachPastForeignFrames(this.tabId);
     this.switching = Promise.allSettled([attaching]);
+    meanwhile?.();
     await attaching;
     this.detached.throwIfAborted();
     this.state = 'attached';
+  }
+
+  /** A popup may print as it loads. Nothing passes between it and the session. */
+  async watch(): Promise<void> {
+    await this.attach(() => this.work.watchPopup());
+    this.state = 'watched';
+    this.noise.begin();
   }
 
   async open(): Promise<TargetInfo> {
@@ -147,8 +156,12 @@ export class Attachment {
   }
 
   onEvent(sessionId: string | undefined, method: string, params: CdpFields): void {
-    if (this.isOpen && this.noise.hasOverflowed) this.shedFlood();
-    if (!this.isOpen || this.noise.absorbs(method, params) || this.work.consumes(method, params, sessionId)) return;
+    if (!this.isOpen && this.state !== 'watched') return;
+    if (this.noise.hasOverflowed) {
+      this.shedFlood();
+      return;
+    }
+    if (this.noise.absorbs(method, params) || this.work.consumes(method, params, sessionId) || !this.isOpen) return;
     if (method === 'Page.frameStartedNavigating' && params.frameId === this.events.mainFrameId) {
       this.mayHaveNavigated = this.navigations > 0 || params.navigationType !== 'differentDocument';
     }

@@ -1,12 +1,13 @@
 import { noting } from '../../../lib/async/catching.ts';
 import { BridgeError } from '../../../lib/protocol/errors.ts';
 import { pageCrashed } from '../../../lib/protocol/refusals.ts';
-import type { CdpFields } from '../../../lib/protocol/requests/cdp.ts';
+import { asEvent, type CdpFields } from '../../../lib/protocol/requests/cdp.ts';
 import { noteInput } from '../focus/window-focus.ts';
 import { holdOn } from '../tabs/commit.ts';
 import { sendToTab } from './commands.ts';
 import { awaitsFocus, keepFramesAside, releaseFrames } from './foreign-frames.ts';
 import { prepareToSilence, silenceLeavePrompt } from './leave-prompt.ts';
+import { PrintBlock } from './printing.ts';
 
 /** Calls come in bursts, and starting a screencast costs a frame. */
 const LINGER_MS = 2000;
@@ -33,12 +34,18 @@ const byTab = new Map<number, BackgroundWork>();
 export function onTabActivated(tabId: number): void {
   byTab.get(tabId)?.rest();
   byTab.get(tabId)?.setSilent(false);
+  byTab.get(tabId)?.allowDialogs();
   if (!byTab.get(tabId)?.isWorking) releaseFrames(tabId);
 }
 
 /** Lets a tab work while it is in the background, covered or minimised, and leaves it to the person between calls. */
 export class BackgroundWork {
   isWorking = false;
+  /** A frame or a request of this page wanted HTTP sign-in, and the person was not asked. */
+  hasDeclinedSignIn = false;
+  private readonly printBlock: PrintBlock;
+  /** A popup comes to the front as it opens, which is not the person turning to it. */
+  private openingUntil = 0;
   private casting = false;
   private resting = false;
   private silent = false;
@@ -51,12 +58,29 @@ export class BackgroundWork {
   private readonly choosers = new Set<string | undefined>();
   private readonly emulations = new Map<string, CdpFields>();
 
-  constructor(private readonly tabId: number) {}
+  constructor(private readonly tabId: number) {
+    this.printBlock = new PrintBlock(tabId);
+  }
+
+  /** While the page is the agent's and not the person's, it may open neither the print dialog nor a sign-in prompt. */
+  get blocksDialogs(): boolean {
+    return this.printBlock.isOn;
+  }
+
+  /** For a popup that its session has not selected yet. */
+  watchPopup(): void {
+    byTab.set(this.tabId, this);
+    this.openingUntil = Date.now() + LINGER_MS;
+    this.printBlock.turn(true);
+    this.send('Page.enable');
+    this.send('Runtime.enable');
+  }
 
   /** Focus emulation also thaws a frozen tab. */
   begin(): void {
     byTab.set(this.tabId, this);
     if (this.held === 'own') prepareToSilence(this.tabId);
+    this.printBlock.turn(this.held === 'own');
     if (awaitsFocus(this.tabId)) this.giveFocus();
     this.emulations.set('Emulation.setFocusEmulationEnabled', { enabled: true });
     this.emulate();
@@ -70,10 +94,11 @@ export class BackgroundWork {
     if (!working || !this.silent) this.setSilent(true);
     if (!working) {
       releaseFrames(this.tabId, { onlyInFront: this.held === 'own', ...(this.isChoosing && { afterMs: REST_MS }) });
-      this.timers = [setTimeout(() => this.setCasting(false), LINGER_MS), setTimeout(() => this.rest(), REST_MS)];
+      this.timers = [setTimeout(() => this.endBurst(), LINGER_MS), setTimeout(() => this.rest(), REST_MS)];
       return;
     }
     this.isChoosing = false;
+    this.printBlock.turn(true);
     keepFramesAside(this.tabId);
     if (this.resting) this.emulate();
     this.setCasting(true);
@@ -94,6 +119,16 @@ export class BackgroundWork {
     silenceLeavePrompt(this.tabId, silent);
   }
 
+  /** Until the next call. */
+  allowDialogs(): void {
+    if (!this.isWorking && Date.now() > this.openingUntil) this.printBlock.turn(false);
+  }
+
+  declinesSignIn(): boolean {
+    this.hasDeclinedSignIn ||= this.blocksDialogs;
+    return this.blocksDialogs;
+  }
+
   /** Gives whether the command is dealt with here and must not be forwarded. */
   intercepts(method: string, params: CdpFields, sessionId: string | undefined): boolean {
     // A call that was cancelled or timed out may still be waiting for its moment to click.
@@ -112,6 +147,9 @@ export class BackgroundWork {
 
   /** Gives whether the event is ours and must not be forwarded. */
   consumes(method: string, params: CdpFields, sessionId: string | undefined): boolean {
+    const event = asEvent(method, params);
+    if (this.printBlock.consumes(event)) return true;
+    if (event.method === 'Page.frameNavigated' && !event.params.frame.parentId) this.hasDeclinedSignIn = false;
     if (!sessionId && method.startsWith('Inspector.target')) this.crashed = method === 'Inspector.targetCrashed';
     if (method === 'Page.fileChooserOpened') this.isChoosing = true;
     if (method === 'Target.detachedFromTarget') this.choosers.delete(String(params.sessionId));
@@ -123,12 +161,18 @@ export class BackgroundWork {
   end(): void {
     releaseFrames(this.tabId);
     this.setSilent(false);
+    this.printBlock.turn(false);
     for (const timer of this.timers) clearTimeout(timer);
     if (byTab.get(this.tabId) === this) byTab.delete(this.tabId);
   }
 
   private get held(): 'own' | 'borrowed' | undefined {
     return holdOn(this.tabId)?.how;
+  }
+
+  private endBurst(): void {
+    this.setCasting(false);
+    if (this.held === 'borrowed') this.allowDialogs();
   }
 
   private noteEmulation(method: string, params: CdpFields): void {

@@ -8,6 +8,7 @@ import { noSuchTab } from '../tabs/scope.ts';
 import { detachFrom, releaseTab } from './attachments.ts';
 import { command } from './commands.ts';
 import { attachPastForeignFrames, detachPastForeignFrames } from './foreign-frames.ts';
+import { announceLeaving } from './leave-prompt.ts';
 
 /** The browser gives a page that does not answer about half of this to unload. */
 const CLOSE_MS = 1500;
@@ -40,6 +41,7 @@ export async function finishLeaving(tabId: number): Promise<void> {
 
 /** `tabs.remove` would let the page ask "Leave site?", and wait for the person's answer. */
 async function closeByDebugger(tabId: number): Promise<void> {
+  await announceLeaving(tabId);
   await attachPastForeignFrames(tabId);
   try {
     const { targetInfo } = await command({ tabId }, 'Target.getTargetInfo');

@@ -39,7 +39,8 @@ export class ConsoleLimit {
         target: { tabId: this.tabId, allFrames: true },
         injectImmediately: true,
         world: 'MAIN',
-        func: (key: string, owner: string) => Reflect.get(console, Symbol.for(key))?.(owner, false),
+        func: (key: string, owner: string) =>
+          (console as unknown as Record<symbol, Switch>)[Symbol.for(key)]?.(owner, false),
         args: [KEY, this.owner],
       })
       .catch(noting("lifting a console's limit"));
@@ -70,14 +71,17 @@ function limitConsole(key: string, reportText: string, firstOwner: string): void
   const TAIL = 10;
   const REPORT_MS = 100;
 
-  const present: Switch | undefined = Reflect.get(console, Symbol.for(key));
+  // A page that was loaded before the debugger came may have replaced `Reflect` and the like already.
+  const members = console as unknown as Record<string | symbol, unknown>;
+  const present = members[Symbol.for(key)] as Switch | undefined;
   if (present) {
     present(firstOwner, true);
     return;
   }
-  const { apply, get, set } = Reflect;
   const { now } = Date;
   const { debug } = console;
+  const apply = debug.call.bind(debug.apply as (...values: unknown[]) => unknown);
+  const resolved = (async () => undefined)();
   // A worker that has not started has no timers yet.
   const { setTimeout } = globalThis;
   // Errors have their own allowance, so that chatter cannot hide them.
@@ -117,18 +121,18 @@ function limitConsole(key: string, reportText: string, firstOwner: string): void
     if (!log || (tail.length > TAIL && tail.shift())) leftOut++;
     if (isReportDue) return;
     isReportDue = true;
-    if (now() - reportedAt > REPORT_MS) void Promise.resolve().then(report);
+    if (now() - reportedAt > REPORT_MS) void resolved.then(report);
     else (setTimeout ?? globalThis.setTimeout)(report, REPORT_MS);
   }
 
   function onUncaught(event: Event): void {
-    if (!owner || takeError(costOf([get(event, 'message')]))) return;
+    if (!owner || takeError(costOf([(event as ErrorEvent).message]))) return;
     event.preventDefault();
     holdBack();
   }
 
   const methods = METHODS.split(' ').map((name) => {
-    const original = get(console, name);
+    const original = members[name] as object;
     const isError = name === 'error' || name === 'assert';
     const limited = new Proxy(original, {
       apply(_, self, values: unknown[]) {
@@ -138,14 +142,14 @@ function limitConsole(key: string, reportText: string, firstOwner: string): void
         return holdBack(cost < 2 ? () => apply(original, self, values) : undefined);
       },
     });
-    return { name, original, limited };
+    return { name, original, limited: typeof limited === 'function' ? limited : original };
   });
 
   const turn: Switch = (who, on) => {
     if (!on && who !== owner) return;
     owner = on ? who : undefined;
     for (const { name, original, limited } of methods) {
-      if (get(console, name) === (on ? original : limited)) set(console, name, on ? limited : original);
+      if (members[name] === (on ? original : limited)) members[name] = on ? limited : original;
     }
     // A worker's errors go on to its page, which has a right to hear of them.
     if (!('document' in globalThis)) return;

@@ -1,9 +1,9 @@
 import { noting } from '../../../lib/async/catching.ts';
 import { findTab } from '../browser/tabs.ts';
-import { attachmentOn, detachFrom } from '../debugger/attachments.ts';
+import { attachmentOn, detachFrom, latestAttachmentOn, newAttachment } from '../debugger/attachments.ts';
 import { finishLeaving } from '../debugger/close.ts';
 import { giveFocusBack } from '../focus/tab-focus.ts';
-import { commit, commitInBackground, holdOn, ledger } from '../tabs/commit.ts';
+import { commit, commitInBackground, holderOf, holdOn, ledger } from '../tabs/commit.ts';
 import { allowReload } from './reloads.ts';
 
 /** Tells the ledger of tabs that come and go. `openerTabId` cannot say whose one is: it names whichever was active. */
@@ -32,6 +32,10 @@ export async function ownerDecided(tabId: number): Promise<void> {
 export async function onPopup({ sourceTabId, tabId }: { sourceTabId: number; tabId: number }): Promise<void> {
   commitInBackground({ type: 'popup_opened', tabId, sourceTabId });
   if (holdOn(tabId)?.openerId !== sourceTabId) return;
+  const session = holderOf(tabId);
+  if (session && latestAttachmentOn(sourceTabId)?.work.blocksDialogs && !latestAttachmentOn(tabId)) {
+    newAttachment(session, tabId).watch().catch(noting('watching a popup'));
+  }
   if (attachmentOn(sourceTabId)?.work.isWorking) await giveFocusBack(tabId);
   else if (holdOn(sourceTabId)?.how === 'own') await giveFocusBack(tabId, sourceTabId);
 }

@@ -62,7 +62,7 @@ async function begin(session: Session, request: Request): Promise<void> {
   if (tabId !== null && !(holdOn(tabId)?.session === session.id && attachmentOn(tabId))) throw noSuchTab();
   commitInBackground({ type: 'handover_began', session: session.id, handover: request });
   try {
-    if (tabId !== null) await (ranScript ? loadAfresh(session, tabId) : detachFrom(tabId));
+    if (tabId !== null) await (ranScript ? loadAfresh(session, tabId) : leaveToPerson(tabId));
     await commit({ type: 'handover_opened', session: session.id });
     if (session.record.handover?.stage !== 'asking') throw noSuchTab();
   } catch (error) {
@@ -100,6 +100,13 @@ function untilOver(session: Session): Promise<void> {
     const stop = onCommit(check);
     check();
   });
+}
+
+/** A sign-in prompt that was kept from the agent's page comes back only with its request. */
+async function leaveToPerson(tabId: number): Promise<void> {
+  const wantsSignIn = attachmentOn(tabId)?.work.hasDeclinedSignIn;
+  await detachFrom(tabId);
+  if (wantsSignIn) await chrome.tabs.reload(tabId);
 }
 
 /** A page can refuse a reload, or survive it in a cache. By way of a blank page with no history, it does neither. */

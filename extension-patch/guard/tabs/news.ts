@@ -24,7 +24,8 @@ export function newsOf(before: Ledger, after: Ledger, event: LedgerEvent): News[
   }
   if (event.type === 'popup_opened') {
     const session = believedHolderOf(after.tabs.get(event.tabId));
-    if (session !== undefined) news.push({ session, event: 'tab.opened', params: { tabId: event.tabId } });
+    const params = { tabId: event.tabId, openerId: event.sourceTabId };
+    if (session !== undefined) news.push({ session, event: 'tab.opened', params });
   }
   return news;
 }

@@ -44,7 +44,9 @@ export const TAB_REQUESTS = {
 
 export const TAB_EVENTS = {
   /** A tab of the session opened a popup. */
-  'tab.opened': Tab,
+  'tab.opened': Tab.extend({ openerId: z.number().optional() }),
+  /** The page called `print()`, and no dialog was opened. */
+  'tab.askedToPrint': Tab,
   /** The debugger is off the tab, which the session still holds and may attach again. */
   'tab.detached': Tab,
   /** The tab sent more events than the guard passes on. */

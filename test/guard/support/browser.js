@@ -215,7 +215,7 @@ export class Browser {
   }
 
   emit(name, ...given) {
-    const args = name.startsWith('runtime.') ? given : given.map(copy);
+    const args = /^runtime\.|onAuthRequired/.test(name) ? given : given.map(copy);
     const deliver = (worker) => {
       for (const listener of worker.listenersFor(name, args)) listener(...args);
     };

@@ -4,7 +4,7 @@ const EVENTS = {
   tabs: ['onCreated', 'onRemoved', 'onReplaced', 'onActivated'],
   windows: ['onFocusChanged'],
   webNavigation: ['onCreatedNavigationTarget', 'onBeforeNavigate', 'onCommitted', 'onErrorOccurred'],
-  webRequest: ['onBeforeRequest', 'onHeadersReceived', 'onErrorOccurred'],
+  webRequest: ['onBeforeRequest', 'onHeadersReceived', 'onAuthRequired', 'onErrorOccurred'],
   debugger: ['onEvent', 'onDetach'],
   runtime: ['onMessage', 'onConnect', 'onInstalled'],
   downloads: ['onCreated'],
