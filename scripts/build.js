@@ -21,13 +21,20 @@ const FOR_NODE = {
   platform: 'node',
   target: 'node20.19',
   // Everything else is bundled, because resolving hundreds of small modules is most of a start-up.
-  external: ['playwright-core', 'run-applescript', 'classic-level', 'node-sqlite3-wasm', 'ssh2'],
+  external: ['playwright-core', 'run-applescript', 'classic-level', 'node-sqlite3-wasm', 'ssh2', 'pdfjs-dist'],
   mainFields: ['module', 'main'],
 };
 
 // Running sessions read page scripts late, so an upgrade builds in place.
 rmSync(process.argv.includes('--in-place') ? join(dist, 'compiled') : dist, { recursive: true, force: true });
-await Promise.all([buildCommand(), buildLibrary(), buildLibraryTypes(), buildExtensionFiles(), buildPageScripts()]);
+await Promise.all([
+  buildCommand(),
+  buildLibrary(),
+  buildLibraryTypes(),
+  buildPdfReader(),
+  buildExtensionFiles(),
+  buildPageScripts(),
+]);
 writePlaywrightTools();
 
 /** One CommonJS file, so that V8 can cache it. What a command imports late is still evaluated late. */
@@ -67,6 +74,10 @@ function buildLibrary() {
       js: "import{createRequire as __require_from}from'node:module';const require=__require_from(import.meta.url);",
     },
   });
+}
+
+function buildPdfReader() {
+  return build({ ...FOR_NODE, entryPoints: { 'pdf-reader': 'lib/pdf/reader.ts' }, format: 'esm' });
 }
 
 /** Only what the library exports, and only where the tools for development are. `npm run typecheck` does the checking. */

@@ -18,6 +18,7 @@ const BRIDGE_ORDER = [
   'lib/organize',
   'lib/terminal',
   'lib/flows',
+  'lib/pdf',
   'lib/playwright',
   'lib/sessions',
   'lib/activity',

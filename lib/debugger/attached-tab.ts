@@ -3,6 +3,7 @@ import type { Link } from '../link/link.ts';
 import { type BridgeError, hasCode, toBridgeError } from '../protocol/errors.ts';
 import { CUT_OFF, floodsItsDebugger, isDetachment, keepsItsFrame, pageCrashed } from '../protocol/refusals.ts';
 import {
+  asAnswer,
   asEvent,
   type CdpEvent,
   type CdpEventParams,
@@ -13,10 +14,12 @@ import {
   typedSend,
 } from '../protocol/requests/cdp.ts';
 import type { Dropped, TargetInfo } from '../protocol/requests/tabs.ts';
+import { Documents } from './documents.ts';
 import { describeDropped } from './dropped.ts';
 import { describeChooser, isStillThere, type OpenChooser } from './file-chooser.ts';
 import { contextGone, tagObjectIds, untagObjectIds } from './object-ids.ts';
 import { PageHealth } from './page-health.ts';
+import { Responses } from './responses.ts';
 import { SentInput } from './sent-input.ts';
 import { TARGET_GONE, TabTarget } from './tab-target.ts';
 
@@ -49,6 +52,8 @@ export class AttachedTab {
   recoveries = 0;
   lastChooser: OpenChooser | undefined;
   readonly health: PageHealth;
+  readonly documents: Documents;
+  readonly responses = new Responses();
   readonly sent = new SentInput();
   private readonly failing = new AbortController();
   /** Aborted, with the cause, when the page crashes or the browser will not have it debugged. */
@@ -69,11 +74,13 @@ export class AttachedTab {
     this.page = new TabTarget(info.targetId, undefined, undefined);
     this.targets.add(this.page);
     this.health = new PageHealth(info.targetId);
+    this.documents = new Documents(info.targetId);
   }
 
   /** Brackets a call. Only then is the tab kept rendering, and its input and file chooser the client's. */
   setWorking(working: boolean): void {
     this.isWorking = working;
+    if (working) this.responses.noteCall(this.sent.acts);
     this.health.noteProgress();
     this.tellWorking();
   }
@@ -113,6 +120,8 @@ export class AttachedTab {
         const sent = target.setUp.translate(method, untagObjectIds(params, recoveries));
         const result = await this.request(target, method, sent);
         this.sent.noteDone(method, params);
+        const answer = asAnswer(method, result);
+        if (answer.method === 'Page.getFrameTree') this.documents.noteFrameTree(answer.result.frameTree);
         return tagObjectIds(target.noteCommand(method, params, result), recoveries);
       } catch (error) {
         if (!isDetachment(error)) throw error;
@@ -239,7 +248,10 @@ export class AttachedTab {
   }
 
   private emit(target: TabTarget, event: CdpEvent): void {
-    if (target.noteEvent(event)) this.client.onEvent(target.clientId, event.method, event.params);
+    if (!target.noteEvent(event)) return;
+    this.documents.noteEvent(event);
+    this.responses.noteEvent(event);
+    this.client.onEvent(target.clientId, event.method, event.params);
   }
 
   private request({ browserId }: TabTarget, method: string, params: CdpFields): Promise<CdpFields> {

@@ -9,6 +9,7 @@ import { fetchTool } from './tools/fetch.ts';
 import { filesTool } from './tools/files.ts';
 import { KEYBOARD_TOOLS } from './tools/keyboard.ts';
 import { moreTool } from './tools/more.ts';
+import { NAVIGATION_TOOLS } from './tools/navigation.ts';
 import { needsHumanTool } from './tools/needs-human.ts';
 import { notesTool } from './tools/notes.ts';
 import { ORGANIZE_TOOLS } from './tools/organize.ts';
@@ -25,6 +26,7 @@ import { dropTool, fileUploadTool } from './tools/uploads.ts';
 
 /** Every tool. One that is not here does not exist, whatever Playwright or a page offers. */
 export const TOOLS: readonly Tool[] = [
+  ...NAVIGATION_TOOLS,
   ...POINTER_TOOLS,
   ...KEYBOARD_TOOLS,
   ...PLAYWRIGHT_TOOLS,

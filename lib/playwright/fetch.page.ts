@@ -2,11 +2,13 @@
 import type { OwnRequest, OwnResponse } from './page-queries.ts';
 
 /** Gives null if there was no answer from this origin. The browser does not tell a script why. */
-export async function fetchOwn({ url, method, accept, maxBytes, ms }: OwnRequest): Promise<OwnResponse | null> {
+export async function fetchOwn(request: OwnRequest): Promise<OwnResponse | null> {
+  const { url, method, accept, maxBytes, ms } = request;
+  const cache = request.prefersCache ? 'force-cache' : 'default';
   const isOwn = (address: string) => new URL(address).origin === location.origin;
   if (!isOwn(url)) return null;
   // In this mode the browser fails a redirect to another origin, and sends nothing there.
-  const options = { method, mode: 'same-origin', headers: { accept }, signal: AbortSignal.timeout(ms) } as const;
+  const options = { method, cache, mode: 'same-origin', headers: { accept }, signal: AbortSignal.timeout(ms) } as const;
   const response = await fetch(url, options).catch((error) => {
     // A network failure, and the deadline.
     if (error instanceof TypeError || error instanceof DOMException) return null;

@@ -18,6 +18,8 @@ export interface OwnRequest {
   accept: string;
   maxBytes: number;
   ms: number;
+  /** Takes the browser's copy, however old, where it has one. */
+  prefersCache?: boolean;
 }
 
 export interface OwnResponse {

@@ -19,6 +19,10 @@ export interface PageView {
   runTool(call: PageCall): Promise<ToolAnswer>;
   /** Runs one of the bridge's own actions. A failure is part of the report. */
   perform<Args>(action: Action<Args>, args: Args, signal: AbortSignal): Promise<ActionReport>;
+  /** The same for one that reads nothing of the page, and so is a way off one that could not be masked. */
+  performUnmasked<Args>(action: Action<Args>, args: Args, signal: AbortSignal): Promise<ActionReport>;
+  /** Says which of those things came first, and throws if none did. */
+  waitFor(wait: Wait, signal: AbortSignal): Promise<Remark>;
   /** Gives false if the tab has set off for another page, whose server does not answer within the action timeout. */
   hasArrived(signal: AbortSignal): Promise<boolean>;
   /** What the page has to report after a call, with a snapshot if one is asked for. */
@@ -28,6 +32,8 @@ export interface PageView {
   /** The visible text of the target, or else of every frame. */
   readText(target: string | undefined, signal: AbortSignal): Promise<PageText>;
   readRows(target: string | undefined, query: RowQuery): Promise<unknown[]>;
+  /** The PDFs that are drawn in the target, or else in the whole tab. */
+  pdfs(target: string | undefined): Promise<ShownPdf[]>;
   /** Gives null if the request failed, or left the page's origin. */
   fetch(request: OwnRequest): Promise<OwnResponse | null>;
   /** Answers the file chooser. With no paths, that cancels it. */
@@ -96,6 +102,8 @@ export interface PageState {
   header: string[];
   headerChanged: boolean;
   modals: string[];
+  /** What the snapshot cannot show, such as a PDF. */
+  remarks: Remark[];
   snapshot: string | undefined;
   /** The bridge's own words on what the snapshot leaves out. */
   snapshotNotes: string[];
@@ -111,6 +119,23 @@ export interface Element {
   /** What is typed into it is a password, a one-time code or part of a card. */
   isSecret: boolean;
 }
+
+export interface Wait {
+  text?: string | undefined;
+  textGone?: string | undefined;
+  url?: string | undefined;
+  response?: string | undefined;
+  ms: number;
+}
+
+export interface ShownPdf {
+  url: string;
+  /** `ms` is how long its server may take. */
+  load(ms: number): Promise<Buffer | PdfObstacle>;
+}
+
+/** Why there are no bytes: it answered a POST, its address no longer gives it, or it is too large. */
+export type PdfObstacle = 'posted' | 'gone' | 'too_large';
 
 export interface Drop {
   paths: string[];

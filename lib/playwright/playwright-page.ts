@@ -6,11 +6,12 @@ import type { AttachedTab } from '../debugger/attached-tab.ts';
 import type { OpenChooser } from '../debugger/file-chooser.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { BridgeError, messageOf } from '../protocol/errors.ts';
-import type { Action } from './actions/acting.ts';
+import type { Action, Remark } from './actions/acting.ts';
 import { perform } from './actions/perform.ts';
 import { againAfterRecovery } from './call-scope.ts';
 import { Collector } from './collector.ts';
 import { describeElement } from './elements.ts';
+import { fetchIn } from './fetch.ts';
 import type { Backend } from './internals/backend.ts';
 import type { Params } from './internals/bundle.ts';
 import { McpTab, type TabHeader } from './internals/tab.ts';
@@ -19,6 +20,7 @@ import type { PageOptions } from './options.ts';
 import { ignoringPageFailure } from './page-failures.ts';
 import { PageHistory } from './page-history.ts';
 import type { OwnRequest, OwnResponse, PageText, RowQuery } from './page-queries.ts';
+import { remarksOn } from './page-remarks.ts';
 import type {
   ActionReport,
   Drop,
@@ -28,9 +30,12 @@ import type {
   PageFrame,
   PageState,
   PageView,
+  ShownPdf,
   SnapshotRequest,
   ToolAnswer,
+  Wait,
 } from './page-view.ts';
+import { drawnPdfs, framesOutsidePdfs, pdfsIn } from './pdfs.ts';
 import type { RefPrefixes } from './refs.ts';
 import { SecretFields } from './secret-fields.ts';
 import { settleAfterActions, untilArrived } from './settle.ts';
@@ -38,18 +43,10 @@ import { type Snapshot, Snapshots } from './snapshot/snapshots.ts';
 import { invalidArguments } from './tool-schemas.ts';
 import { sourcesFor } from './tool-sources.ts';
 import { chooseFiles, dropFiles } from './uploads.ts';
+import { waitFor } from './waiting.ts';
 
-/** They read nothing of a page, and are the way off one that could not be masked. */
-const WAYS_OUT = ['browser_navigate', 'browser_navigate_back', 'browser_handle_dialog'];
 /** A frame that loads lazily has no document to ask. */
 const FRAME_MS = 1000;
-
-const Fetched = z.object({
-  url: z.string(),
-  status: z.number(),
-  headers: z.array(z.tuple([z.string(), z.string()])),
-  base64: z.string().nullable(),
-});
 
 /** What all pages of a session share. */
 export interface Shared {
@@ -64,6 +61,7 @@ export class PlaywrightPage implements PageView {
   navigations = 0;
   private readonly page: Page;
   private readonly snapshots: Snapshots;
+  private remarked = '';
 
   private constructor(
     private readonly tab: McpTab,
@@ -108,7 +106,8 @@ export class PlaywrightPage implements PageView {
     const { tab, snapshots, history, secretFields } = this;
     const { backend, known } = this.shared;
     const given = this.parse(tool, args);
-    const needsMasks = !WAYS_OUT.includes(tool);
+    // An answer to a dialog reads nothing of the page.
+    const needsMasks = tool !== 'browser_handle_dialog';
     if (needsMasks) await secretFields.require();
     if (given.target && given.value && !tab.modals().length) await secretFields.refuseToCheck(String(given.target));
 
@@ -131,21 +130,23 @@ export class PlaywrightPage implements PageView {
   }
 
   async perform<Args>(action: Action<Args>, args: Args, signal: AbortSignal): Promise<ActionReport> {
+    await this.secretFields.require();
+    const report = await this.performUnmasked(action, args, signal);
+    // An action that says nothing of the page is reported as done, wherever it led.
+    if (report.failure || report.remarks.length) this.secretFields.throwIfRefused();
+    return report;
+  }
+
+  performUnmasked<Args>(action: Action<Args>, args: Args, signal: AbortSignal): Promise<ActionReport> {
     const { tab, attached, secretFields } = this;
     const { backend, options } = this.shared;
-    await secretFields.require();
     const code = backend.codeWriter('action', {});
-    const report = await perform(action, args, {
-      tab,
-      attached,
-      secretFields,
-      code,
-      signal,
-      timeoutMs: options.actionTimeoutMs,
-    });
-    // An action that says nothing of the page is reported as done, wherever it led.
-    if (report.failure || report.remarks.length) secretFields.throwIfRefused();
-    return report;
+    return perform(action, args, { tab, attached, secretFields, code, signal, timeoutMs: options.actionTimeoutMs });
+  }
+
+  waitFor(wait: Wait, signal: AbortSignal): Promise<Remark> {
+    const sources = { tab: this.tab, responses: this.attached.responses, known: this.shared.known };
+    return this.secretFields.whileMasked(() => waitFor(wait, sources, signal));
   }
 
   hasArrived(signal: AbortSignal): Promise<boolean> {
@@ -165,6 +166,7 @@ export class PlaywrightPage implements PageView {
       ),
       snapshot: withheld ? undefined : snapshot?.text,
       snapshotNotes: withheld ? [] : (snapshot?.notes ?? []),
+      remarks: this.newRemarks(request, snapshot?.text),
       console: withheld ? { entries: [], omitted: 0 } : unseen,
       withheld,
     };
@@ -179,7 +181,7 @@ export class PlaywrightPage implements PageView {
       if (target)
         return (await this.withElement(target, (element) => runIsolated({ element }, 'read', 'text'))) as PageText;
       const onTimeout = () => new BridgeError('tab_unresponsive', 'A frame does not answer.', 'Read the page again.');
-      const texts = this.page.frames().map((frame) => {
+      const texts = framesOutsidePdfs(this.page, this.attached.documents).map((frame) => {
         const read = () => runIsolated({ frame }, 'read', 'frameText') as Promise<PageText>;
         if (frame === this.page.mainFrame()) return read();
         return within({ ms: FRAME_MS, signal, onTimeout }, () => read().catch(ignoringPageFailure)).catch(
@@ -203,9 +205,14 @@ export class PlaywrightPage implements PageView {
     return z.array(z.unknown()).parse(rows);
   }
 
-  async fetch(request: OwnRequest): Promise<OwnResponse | null> {
-    const fetch = () => runIsolated({ frame: this.page.mainFrame() }, 'fetch', 'fetchOwn', request);
-    return Fetched.nullable().parse(await this.secretFields.whileMasked(fetch));
+  async pdfs(target: string | undefined): Promise<ShownPdf[]> {
+    const { page, attached } = this;
+    if (!target || !pdfsIn(page, attached.documents).length) return drawnPdfs(page, attached.documents);
+    return this.withElement(target, (element) => drawnPdfs(page, attached.documents, element));
+  }
+
+  fetch(request: OwnRequest): Promise<OwnResponse | null> {
+    return this.secretFields.whileMasked(() => fetchIn(this.page.mainFrame(), request));
   }
 
   chooseFiles(paths: string[] | undefined, signal: AbortSignal): Promise<void> {
@@ -235,6 +242,15 @@ export class PlaywrightPage implements PageView {
 
   frames(): PageFrame[] {
     return this.page.frames() as PageFrame[];
+  }
+
+  /** They are made once for each document, and with every snapshot that is asked for. */
+  private newRemarks(request: SnapshotRequest | undefined, snapshot: string | undefined): Remark[] {
+    const { documents, health } = this.attached;
+    const remarks = remarksOn(this.page, documents, snapshot === '' && !request?.root);
+    const earlier = this.remarked;
+    this.remarked = JSON.stringify([health.documents, remarks]);
+    return request?.explicit || this.remarked !== earlier ? remarks : [];
   }
 
   private parse(tool: string, args: Params): Params {

@@ -8,7 +8,7 @@ import { inCallScope } from '../../lib/playwright/call-scope.ts';
 import { withAriaParts } from '../../lib/playwright/internals/aria-parts.ts';
 import { Backend } from '../../lib/playwright/internals/backend.ts';
 import { mimeTypeOf } from '../../lib/playwright/internals/bundle.ts';
-import { awaitedHeadersOf, onNewDocument, release } from '../../lib/playwright/internals/connection.ts';
+import { awaitedHeadersOf, frameIdOf, onNewDocument, release } from '../../lib/playwright/internals/connection.ts';
 import { McpTab } from '../../lib/playwright/internals/tab.ts';
 import { isolatedWorldOf, watchWorlds } from '../../lib/playwright/internals/worlds.ts';
 import { playwrightSchema } from '../../lib/playwright/tool-schemas.ts';
@@ -43,6 +43,11 @@ function watch(page, overrides) {
 describe('each private part does what the bridge expects', () => {
   test('a file has a type by its name', () => {
     expect([mimeTypeOf('/a/b.pdf'), mimeTypeOf('/a/b')]).toEqual(['application/pdf', undefined]);
+  });
+
+  test("a frame has the debugger's id", async () => {
+    const { page } = await openTab();
+    expect(frameIdOf(page.mainFrame())).toBe(serverOf(page).delegate._targetId);
   });
 
   test('a tool parses its arguments, runs in the given tab, and gives its code', async () => {

@@ -64,7 +64,7 @@ export class MadeUpBrowser {
     const postDataEntries = body && [{ bytes: Buffer.from(body).toString('base64') }];
     const request = { url: SITE + path, method: 'GET', headers: {}, postDataEntries };
     this.emit('Network.requestWillBeSent', { ...shared, request, initiator: {} });
-    const response = { status: 200, statusText: 'OK', headers: {} };
+    const response = { url: request.url, status: 200, statusText: 'OK', headers: {} };
     this.emit('Network.responseReceived', { ...shared, response, hasExtraInfo: true });
     if (ends) this.emit('Network.loadingFinished', shared);
   }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { goTo } from '../../lib/playwright/actions/navigation.ts';
 import { MASKED, MadeUpBrowser, openTab, SITE } from './made-up-browser.js';
 
 const NOT_MASKED = { code: 'not_permitted', message: expect.stringContaining('could not be masked') };
@@ -33,7 +34,8 @@ test.each(['main', 'child'])(
     });
 
     browser.isolatedWorld = MASKED;
-    expect((await run('navigate', { url: `${SITE}/next` })).errors).toEqual([]);
+    const left = await view.performUnmasked(goTo, { url: `${SITE}/next`, ms: 5000 }, signal);
+    expect(left.failure).toBeUndefined();
     browser.log('ordinary');
     expect((await run('console_messages')).text).toContain('ordinary');
   },

@@ -22,14 +22,17 @@ export class Connection {
     readonly refusals: Refusals,
   ) {
     const { link } = guard;
-    link.on('tab.opened', ({ tabId }) => {
-      tabs.indexOf(tabId);
+    link.on('tab.opened', ({ tabId, openerId }) => {
+      tabs.notePopup(tabId, openerId);
       this.tabsChanged = true;
     });
     link.on('tab.gone', ({ tabId, reason }) => {
       tabs.lose(tabId, reason);
       this.tabsChanged = true;
     });
+    link.on('tab.askedToPrint', ({ tabId }) =>
+      recovery.notePrint(tabId === tabs.current ? undefined : tabs.indexOf(tabId)),
+    );
     link.on('tab.dropped', ({ tabId, dropped }) => recovery.noteDropped(tabs.indexOf(tabId), dropped));
     link.on('tab.replaced', ({ tabId, newTabId }) => {
       if (tabId === tabs.current) recovery.noteDiscarded();

@@ -1,6 +1,7 @@
 /** The two kinds of tool that work in a page: Playwright MCP's own, and the bridge's actions. */
 import * as z from 'zod';
-import type { Action } from '../../playwright/actions/acting.ts';
+import type { Action, Remark } from '../../playwright/actions/acting.ts';
+import { goTo } from '../../playwright/actions/navigation.ts';
 import type { ToolAnswer } from '../../playwright/page-view.ts';
 import { fromBridge, fromPage, type Outcome, type Part } from '../outcome.ts';
 import { type Args, defineTool, NO_FILES, type Tool, type ToolCall, type ToolRules } from '../tool.ts';
@@ -13,7 +14,15 @@ export const ELEMENT_FIELDS = {
 };
 
 export function navigate(url: string, call: ToolCall): Promise<Outcome> {
-  return runPlaywrightTool('browser_navigate', { url }, { ...call, navigates: true, isCounted: true });
+  return runNavigation(goTo, { url }, { ...call, navigates: true });
+}
+
+export function runNavigation<Given>(
+  action: Action<Given & { ms: number }>,
+  args: Given,
+  call: PageCall,
+): Promise<Outcome> {
+  return runAction(action, { ...args, ms: call.context.options.navigationTimeoutMs }, { ...call, leavesPage: true });
 }
 
 export function runPlaywrightTool(tool: string, args: Args, call: PageCall): Promise<Outcome> {
@@ -32,13 +41,13 @@ export function runPlaywrightTool(tool: string, args: Args, call: PageCall): Pro
 }
 
 /** The result shows what changed, unless nothing reached the page. */
-export function runAction<Given>(action: Action<Given>, args: Given, call: ToolCall): Promise<Outcome> {
+export function runAction<Given>(action: Action<Given>, args: Given, call: PageCall): Promise<Outcome> {
   return inPage({ ...call, isCounted: true }, async ({ view }) => {
     requireNoModal(view);
     const { acts } = view;
-    const report = await view.perform(action, args, call.signal);
+    const report = await view[call.leavesPage ? 'performUnmasked' : 'perform'](action, args, call.signal);
     const failure = report.failure && failedInPage(report.failure, call);
-    const remarks = report.remarks.flatMap(({ text, quoted = '' }) => [fromBridge(text), fromPage(quoted)]);
+    const remarks = report.remarks.flatMap(partsOfRemark);
     return {
       ...failure,
       parts: [...(failure?.parts ?? []), ...remarks, ...(failure ? [] : partsOfCode(report.code, call))],
@@ -69,6 +78,10 @@ export function defineAction<Input extends z.ZodObject>({ action, ...tool }: Act
     ...tool,
     run: (args, call) => runAction(action, args, call),
   });
+}
+
+export function partsOfRemark({ text, quoted = '' }: Remark): Part[] {
+  return [fromBridge(text), fromPage(quoted)];
 }
 
 function partsOfCode(code: ToolAnswer['code'], call: ToolCall): Part[] {

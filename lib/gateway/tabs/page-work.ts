@@ -24,7 +24,9 @@ export interface TabWork {
 export type PageOutcome = Outcome & { snapshot?: SnapshotRequest | undefined };
 
 export interface PageCall extends ToolCall {
-  /** The work leaves the tab's page, and so needs nothing of it. */
+  /** The work loads another document, so it waits as long as a server may take, and needs no masks. */
+  leavesPage?: boolean | undefined;
+  /** It does that by address, and so needs nothing of the tab's page or of its history. */
   navigates?: boolean | undefined;
   /** The work changes nothing but by what the tab counts as sent, so the count says whether it may have acted. */
   isCounted?: boolean | undefined;
@@ -34,7 +36,7 @@ export interface PageCall extends ToolCall {
 
 /** Does work in the current tab, then adds what the agent should know of the page and of its other tabs. */
 export async function inTab(call: PageCall, work: (tab: TabWork) => Promise<PageOutcome>): Promise<Outcome> {
-  const { context, signal, progress, navigates = false } = call;
+  const { context, signal, progress, navigates, leavesPage = false } = call;
   if (call.isCounted) progress.follow(() => false);
   const connection = await context.connect(signal);
   if (navigates) await connection.prepareToNavigate(signal);
@@ -50,7 +52,7 @@ export async function inTab(call: PageCall, work: (tab: TabWork) => Promise<Page
     return withPageState(outcome, view, snapshot?.explicit || call.snapshots !== 'none' ? snapshot : undefined, call);
   };
   const { result, refused } = await connection.refusals.during(tabId, () =>
-    connection.recovery.watch(view, { signal, navigates }, workAndLook).catch((error): Outcome => {
+    connection.recovery.watch(view, { signal, navigates: leavesPage }, workAndLook).catch((error): Outcome => {
       if (!done || !hasCode(error, 'tab_unresponsive')) throw error;
       return { ...done, parts: [...done.parts, fromBridge(STILL_BUSY, 'Page')], url: view.url() };
     }),
@@ -65,7 +67,7 @@ export async function inTab(call: PageCall, work: (tab: TabWork) => Promise<Page
     outcome = { ...outcome, parts, error: blockedOrigin('The page that this led to'), ending: done && 'done' };
   } else if (outcome.error || view.isClosed()) {
     if (outcome.error) connection.tabs.throwIfLost();
-    else outcome.parts.push(fromBridge('- The tab is gone. Select another, or navigate to open a new one.', 'Events'));
+    else outcome.parts.push(fromBridge(`- The tab is gone. ${connection.tabs.wayOnFrom(tabId)}`, 'Events'));
   }
   if (connection.tabsChanged) outcome.parts.push(fromPage(await connection.describeTabs('held', signal), 'Open tabs'));
   return outcome;
@@ -123,6 +125,12 @@ async function withPageState(
   const parts: Part[] = [...outcome.parts, fromPage(state.modals.join('\n'), 'Modal state')];
   const files = [...(outcome.files ?? [])];
   if (request || state.headerChanged) parts.push(fromPage(state.header.join('\n'), 'Page'));
+  // A navigation that failed has said the same in its error.
+  if (!(outcome.error && call.leavesPage)) {
+    parts.push(
+      ...state.remarks.flatMap(({ text, quoted = '' }) => [fromBridge(`- ${text}`, 'Page'), fromPage(quoted, 'Page')]),
+    );
+  }
   if (state.snapshot !== undefined) {
     if (request?.fileName) files.push({ title: 'Snapshot', name: request.fileName, named: true, data: state.snapshot });
     else parts.push(...showSnapshot(view, masked(call.context, state.snapshot, 'urls'), formOf(request, call)));

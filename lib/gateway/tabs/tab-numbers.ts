@@ -28,6 +28,7 @@ const Saved = z.object({
 export class TabNumbers implements KeptState {
   current: number | undefined;
   private readonly indexes = new BoundedMap<number, number>(MAX_INDEXES);
+  private readonly openers = new BoundedMap<number, number>(MAX_INDEXES);
   isUnused = true;
   /** Why there is no current tab, where that was not the agent's own doing. */
   private loss: BridgeError | undefined;
@@ -39,6 +40,18 @@ export class TabNumbers implements KeptState {
     this.isUnused = false;
     this.indexes.set(tabId, index);
     return index;
+  }
+
+  notePopup(tabId: number, openerId: number | undefined): void {
+    this.indexOf(tabId);
+    if (openerId !== undefined) this.openers.set(tabId, openerId);
+  }
+
+  /** What to do once this tab is gone. A popup that closes itself has usually left its result in its opener. */
+  wayOnFrom(tabId: number): string {
+    const index = this.indexes.get(this.openers.get(tabId) ?? -1);
+    if (index === undefined) return 'Select another with browser_tabs, or navigate to open a new one.';
+    return `Its opener is tab ${index}. Go back to it with browser_tabs: action "select", index ${index}.`;
   }
 
   idOf(index: number): number {
@@ -66,8 +79,7 @@ export class TabNumbers implements KeptState {
   lose(tabId: number, loss: Loss): void {
     if (tabId === this.current) {
       const cause = `Tab ${this.indexOf(tabId)} ${LOSSES[loss]}.`;
-      const remedy = 'Select another with browser_tabs, or navigate to open a new one.';
-      this.loss = new BridgeError(loss === 'hidden' ? 'blocked_origin' : 'no_tab', cause, remedy);
+      this.loss = new BridgeError(loss === 'hidden' ? 'blocked_origin' : 'no_tab', cause, this.wayOnFrom(tabId));
       this.current = undefined;
     }
     if (loss === 'closed') this.indexes.delete(tabId);

@@ -99,6 +99,13 @@ export class TabRecovery {
     this.session.notices.push('The browser discarded the tab to save memory. Its page loads again, with new refs.');
   }
 
+  /** The index is that of a tab other than the current one. */
+  notePrint(index: number | undefined): void {
+    this.session.notices.pushOnce(
+      `The page${index === undefined ? '' : ` in tab ${index}`} asked to print. No dialog was opened, and nothing was printed. Read the page, or call browser_needs_human if it has to be printed.`,
+    );
+  }
+
   noteDropped(index: number, more: Dropped): void {
     this.dropped.set(index, addDropped(this.dropped.get(index), more));
     this.session.notices.pushLate(this.takeDropped);
@@ -108,6 +115,8 @@ export class TabRecovery {
     // To attach again could start the flood again.
     if (this.pages.browser.attachedTab(tabId)?.health.hasOverflowed) return false;
     const watch = this.watchOf(await this.view(tabId, signal));
+    // A page does not answer while its tab waits for a server, which the agent is about to give up on anyway.
+    if (watch.tab.health.isLoading) watch.tab.send(undefined, 'Page.stopLoading', {}).catch(noting('stopping a load'));
     // The browser's question about another program stays up until the tab leaves the site.
     return !watch.tab.health.calledProgram && watch.answers(signal);
   }

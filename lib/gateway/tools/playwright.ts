@@ -12,7 +12,7 @@ const LOG_LENGTH = 300_000;
 
 const SAVES = { read: [], write: ['filename'] };
 
-type Rules = Omit<ToolRules, 'name'> & Pick<PageCall, 'navigates' | 'isCounted'> & { isLog?: true };
+type Rules = Omit<ToolRules, 'name'> & Pick<PageCall, 'isCounted'> & { isLog?: true };
 
 const LOOKS: Rules = { capability: 'core', effect: 'reads', needs: [], files: NO_FILES, urls: [], masks: 'urls' };
 const ACTS: Rules = { ...LOOKS, effect: 'changes' };
@@ -31,14 +31,11 @@ const HIGHLIGHTS: Rules = { ...ACTS, capability: 'devtools' };
  * Each lists the arguments that it accepts. No other is shown or passed on, whatever a later Playwright adds.
  */
 const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
-  navigate: [{ ...SENDS_INPUT, deed: 'open a page', urls: ['url'], navigates: true }, ['url']],
-  navigate_back: [{ ...SENDS_INPUT, deed: 'go back' }, []],
   drag: [{ ...ACTS, deed: 'drag' }, ['startElement', 'startTarget', 'endElement', 'endTarget']],
   handle_dialog: [{ ...SENDS_INPUT, deed: 'answer a dialog', answersDialog: true }, ['accept', 'promptText']],
   resize: [ACTS, ['width', 'height']],
   emulate_media: [ACTS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],
   find: [{ ...LOOKS, files: SAVES }, ['text', 'regex', 'maxResults', 'filename']],
-  wait_for: [LOOKS, ['time', 'text', 'textGone']],
   console_messages: [
     { ...LOOKS, needs: ['console'], files: SAVES, masks: 'secrets', isLog: true },
     ['level', 'all', 'filename'],
@@ -98,8 +95,8 @@ export const PLAYWRIGHT_TOOLS: Tool[] = Object.entries(TABLE).map(([shortName, [
       const args = Object.fromEntries(Object.entries(given).filter(([key]) => accepted.includes(key)));
       // Playwright would retry a refused click until its time is up.
       if (args.button === 'middle') throw clipboardRefusal();
-      const { navigates, isCounted, isLog } = rules;
-      const outcome = await runPlaywrightTool(name, args, { ...call, navigates, isCounted });
+      const { isCounted, isLog } = rules;
+      const outcome = await runPlaywrightTool(name, args, { ...call, isCounted });
       return isLog ? { ...outcome, parts: outcome.parts.map(withNewestEntries) } : outcome;
     },
   };

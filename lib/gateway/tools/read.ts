@@ -6,6 +6,7 @@ import { EXCERPT_FIELDS, excerpt } from '../excerpt.ts';
 import { fromBridge } from '../outcome.ts';
 import { inPage, requireNoModal } from '../tabs/page-work.ts';
 import { defineTool } from '../tool.ts';
+import { savePdf, withPdfs } from './read-pdfs.ts';
 
 /** Those that a person sees or follows. Others, such as `data-*`, are where pages keep their tokens. */
 const ATTRIBUTES = ['href', 'src', 'alt', 'title', 'aria-label', 'datetime', 'id'];
@@ -41,15 +42,15 @@ export const readTool = defineTool({
     const query = selector && { selector, fields: Object.entries(fields).map(parseField) };
     return inPage(call, async ({ view }) => {
       requireNoModal(view);
-      const { text, isPartial } = await within(
-        { ms: READ_MS, signal: call.signal, onTimeout: unresponsive },
-        async (signal) => {
-          if (!query) return view.readText(target, signal);
-          const rows = await view.readRows(target, query);
-          return { text: rows.map((row) => JSON.stringify(row)).join('\n'), isPartial: false };
-        },
-      );
-      const notes = isPartial ? [fromBridge(PARTIAL)] : [];
+      const pdfs = query ? [] : await view.pdfs(target);
+      if (pdfs.length && wanted.filename?.toLowerCase().endsWith('.pdf')) return savePdf(pdfs, wanted.filename, call);
+      const page = await within({ ms: READ_MS, signal: call.signal, onTimeout: unresponsive }, async (signal) => {
+        if (!query) return view.readText(target, signal);
+        const rows = await view.readRows(target, query);
+        return { text: rows.map((row) => JSON.stringify(row)).join('\n'), isPartial: false };
+      });
+      const { text, notes } = await withPdfs(page.text, pdfs, { view, call, goesOn: Boolean(wanted.offset) });
+      if (page.isPartial) notes.push(fromBridge(PARTIAL));
       if (!text)
         return { parts: [fromBridge(query ? 'No visible element matches.' : 'There is no visible text.'), ...notes] };
       if (!wanted.filename && escapeUntrusted(text) !== text) notes.push(fromBridge(ESCAPED));

@@ -8,6 +8,9 @@ import { pickIsolated, runIsolated } from '../isolated.ts';
 import { ignoringPageFailure } from '../page-failures.ts';
 import type { SecretFields } from '../secret-fields.ts';
 
+/** How long after its debugger has gone the bridge hears that a tab has closed. */
+const CLOSE_MS = 500;
+
 /** One thing that an agent does in a page, such as a click. It returns if that was done, and throws otherwise. */
 export type Action<Args> = (acting: Acting, args: Args) => Promise<void>;
 
@@ -119,7 +122,13 @@ export class Acting {
   /** Sends input, then waits until the page has dealt with it. If the page has gone or shows a dialog, the action ends. */
   async settling(input: () => Promise<unknown>): Promise<void> {
     const { documents } = this.attached.health;
-    await this.tab.act(async () => void (await input()));
+    const { acts } = this.attached.sent;
+    try {
+      await this.tab.act(async () => void (await input()));
+    } catch (error) {
+      // Input that makes a popup close itself is never answered.
+      if (this.attached.sent.acts === acts || !(await this.closesSoon())) throw error;
+    }
     const { health } = this.attached;
     if (this.tab.modals().length) throw new Interrupted('The page opened a dialog');
     if (this.page.isClosed()) throw new Interrupted('The tab closed');
@@ -142,5 +151,10 @@ export class Acting {
 
   private async take(locator: Locator): Promise<ElementHandle> {
     return this.keep(await locator.elementHandle({ timeout: this.timeoutMs }));
+  }
+
+  private async closesSoon(): Promise<boolean> {
+    if (!this.page.isClosed()) await this.page.waitForEvent('close', { timeout: CLOSE_MS }).catch(ignoringPageFailure);
+    return this.page.isClosed();
   }
 }

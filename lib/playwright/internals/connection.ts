@@ -63,6 +63,12 @@ export function onNewDocument(frame: Frame, listener: () => void): void {
   });
 }
 
+/** The debugger's name for a frame that is still in its page. */
+export function frameIdOf(frame: Frame): string | undefined {
+  const server = dispatcherOf(frame)?._object;
+  return server && checked<{ _id: string }>('server Frame', server, { _id: 'string' })._id;
+}
+
 /** The server's table, oldest first, of requests whose raw headers it waits for. For some they never come. */
 export function awaitedHeadersOf(page: Page): Map<string, unknown> {
   const path = ['delegate', '_networkManager', '_responseExtraInfoTracker', '_requests'];

@@ -17,6 +17,8 @@ const FLATTENED = /[\n\t]|\s\s/;
 
 /** Gives null for a document that has no body yet. */
 export function ofDocument(query: SnapshotQuery): DocumentSnapshot | null {
+  // It holds only the frame of the browser's viewer, which never answers.
+  if (/^\w+\/pdf$/.test(document.contentType)) return { text: '', omissions: [], scrollMarks: [], frames: [] };
   const root = document.body ?? document.documentElement;
   return root && (document.body || document.readyState !== 'loading') ? ofElement(root, query) : null;
 }
