@@ -4,7 +4,7 @@ import type { AttachedTab } from '../debugger/attached-tab.ts';
 import type { ServerRequest } from './internals/connection.ts';
 
 /** Playwright's requests to its own server that only look, and so can be made again. */
-const LOOKS = new Set(['querySelector', 'resolveSelector', 'screenshot', 'title']);
+const LOOKS = new Set(['querySelector', 'resolveSelector', 'title']);
 const ATTEMPTS = 4;
 
 interface Scope {

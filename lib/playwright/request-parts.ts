@@ -6,7 +6,7 @@ import { ignoringPageFailure } from './page-failures.ts';
 /** How long a body that is still arriving is waited for. A stream never ends. */
 const ARRIVAL_MS = 3000;
 
-const ANOTHER_WAY = 'Download it by its link, or use browser_fetch.';
+const ANOTHER_WAY = 'Download it by its link, or use browser_fetch. browser_read reads or saves a PDF in a tab.';
 
 /**
  * Playwright says nothing at all when a request lacks the part that was asked for. This throws if the part cannot be
