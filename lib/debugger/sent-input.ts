@@ -10,6 +10,10 @@ export class SentInput {
   readonly keysDown = new Set<string>();
   readonly buttonsDown = new Set<string>();
 
+  get held(): string[] {
+    return [...this.buttonsDown, ...this.keysDown];
+  }
+
   /** Hears of a command as it leaves, so one that is refused or cut off counts too. */
   noteCommand(name: string, given: CdpFields): void {
     const { method, params } = asCommand(name, given);

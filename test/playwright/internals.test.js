@@ -9,6 +9,7 @@ import { withAriaParts } from '../../lib/playwright/internals/aria-parts.ts';
 import { Backend } from '../../lib/playwright/internals/backend.ts';
 import { mimeTypeOf } from '../../lib/playwright/internals/bundle.ts';
 import { awaitedHeadersOf, frameIdOf, onNewDocument, release } from '../../lib/playwright/internals/connection.ts';
+import { cancelDrag } from '../../lib/playwright/internals/mouse.ts';
 import { McpTab } from '../../lib/playwright/internals/tab.ts';
 import { isolatedWorldOf, watchWorlds } from '../../lib/playwright/internals/worlds.ts';
 import { playwrightSchema } from '../../lib/playwright/tool-schemas.ts';
@@ -164,6 +165,15 @@ describe('each private part does what the bridge expects', () => {
     expect(expression).toContain("Symbol.for('ariaParts')");
   });
 
+  test('a drag that is called off is not dropped, and the next press is a press', async () => {
+    const { browser, page } = await openBarePage();
+    serverOf(page).delegate.rawMouse._dragManager._dragState = { items: [] };
+    await cancelDrag(page);
+    await page.mouse.down();
+    const input = browser.commands.filter(({ method }) => method.startsWith('Input.'));
+    expect(input.map(({ params }) => params.type)).toEqual(['dragCancel', 'mousePressed']);
+  });
+
   test("a world's debugger reaches that world", async () => {
     const { page } = await openBarePage();
     const world = await isolatedWorldOf({ frame: page.mainFrame() });
@@ -196,6 +206,7 @@ describe('a part that is missing is named', () => {
     ['_dispatcherByGuid', ({ page }) => page._connection.toImpl(page._connection), releaseFrame],
     ['_channel', ({ page }) => page.mainFrame(), ({ page }) => onNewDocument(page.mainFrame(), () => undefined)],
     ['_networkManager', ({ page }) => serverOf(page).delegate, ({ page }) => awaitedHeadersOf(page)],
+    ['_dragManager', ({ page }) => serverOf(page).delegate.rawMouse, ({ page }) => cancelDrag(page)],
     ['frameAttached _allocateFrameSeq', ({ page }) => serverOf(page).frameManager, watchPage],
     ['seq contextCreated existingContext utilityContext', ({ page }) => serverOf(page.mainFrame()), watchPage],
     [

@@ -35,7 +35,7 @@ export function runPlaywrightTool(tool: string, args: Args, call: PageCall): Pro
       ...failure,
       parts: [...(failure?.parts ?? []), ...results, ...partsOfCode(said.code, call)],
       files: said.files,
-      snapshot: failure ? undefined : said.snapshot,
+      snapshot: failure ? undefined : (said.snapshot ?? (call.showsChanges ? { explicit: false } : undefined)),
     };
   });
 }

@@ -30,6 +30,8 @@ export interface PageCall extends ToolCall {
   navigates?: boolean | undefined;
   /** The work changes nothing but by what the tab counts as sent, so the count says whether it may have acted. */
   isCounted?: boolean | undefined;
+  /** The result shows what changed, though Playwright's tool does not ask for that. */
+  showsChanges?: boolean | undefined;
   /** The character from which to show the snapshot. */
   snapshotOffset?: number | undefined;
 }

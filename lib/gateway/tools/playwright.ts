@@ -1,5 +1,4 @@
 import { playwrightSchema } from '../../playwright/tool-schemas.ts';
-import { clipboardRefusal } from '../../policy/clipboard.ts';
 import { showingItsEnd } from '../fitting/text.ts';
 import type { Part } from '../outcome.ts';
 import { runPlaywrightTool } from '../tabs/page-tools.ts';
@@ -12,14 +11,13 @@ const LOG_LENGTH = 300_000;
 
 const SAVES = { read: [], write: ['filename'] };
 
-type Rules = Omit<ToolRules, 'name'> & Pick<PageCall, 'isCounted'> & { isLog?: true };
+type Rules = Omit<ToolRules, 'name'> & Pick<PageCall, 'isCounted' | 'showsChanges'> & { isLog?: true };
 
 const LOOKS: Rules = { capability: 'core', effect: 'reads', needs: [], files: NO_FILES, urls: [], masks: 'urls' };
 const ACTS: Rules = { ...LOOKS, effect: 'changes' };
 const SENDS_INPUT: Rules = { ...ACTS, isCounted: true };
 const READS_STORAGE: Rules = { ...LOOKS, capability: 'storage', needs: ['storage'], masks: 'secrets' };
 const READS_NETWORK: Rules = { ...LOOKS, needs: ['network'], files: SAVES, masks: 'secrets' };
-const MOVES_MOUSE: Rules = { ...SENDS_INPUT, capability: 'vision' };
 const ROUTES: Rules = { ...ACTS, capability: 'network', needs: ['eval'] };
 const WRITES_STORAGE: Rules = { ...READS_STORAGE, effect: 'changes' };
 const VERIFIES: Rules = { ...LOOKS, capability: 'testing' };
@@ -31,8 +29,10 @@ const HIGHLIGHTS: Rules = { ...ACTS, capability: 'devtools' };
  * Each lists the arguments that it accepts. No other is shown or passed on, whatever a later Playwright adds.
  */
 const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
-  drag: [{ ...ACTS, deed: 'drag' }, ['startElement', 'startTarget', 'endElement', 'endTarget']],
-  handle_dialog: [{ ...SENDS_INPUT, deed: 'answer a dialog', answersDialog: true }, ['accept', 'promptText']],
+  handle_dialog: [
+    { ...SENDS_INPUT, deed: 'answer a dialog', answersDialog: true, showsChanges: true },
+    ['accept', 'promptText'],
+  ],
   resize: [ACTS, ['width', 'height']],
   emulate_media: [ACTS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],
   find: [{ ...LOOKS, files: SAVES }, ['text', 'regex', 'maxResults', 'filename']],
@@ -46,13 +46,6 @@ const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
     { ...ACTS, deed: 'run a script', needs: ['eval'], files: SAVES },
     ['element', 'target', 'function', 'filename'],
   ],
-
-  mouse_move_xy: [MOVES_MOUSE, ['x', 'y']],
-  mouse_click_xy: [MOVES_MOUSE, ['x', 'y', 'button', 'clickCount', 'delay']],
-  mouse_drag_xy: [MOVES_MOUSE, ['startX', 'startY', 'endX', 'endY']],
-  mouse_down: [MOVES_MOUSE, ['button']],
-  mouse_up: [MOVES_MOUSE, ['button']],
-  mouse_wheel: [MOVES_MOUSE, ['deltaX', 'deltaY']],
 
   pdf_save: [{ ...LOOKS, capability: 'pdf', needs: ['screenshots', 'files'], files: SAVES }, ['filename']],
   network_state_set: [{ ...ACTS, capability: 'network' }, ['state']],
@@ -93,10 +86,8 @@ export const PLAYWRIGHT_TOOLS: Tool[] = Object.entries(TABLE).map(([shortName, [
     schema: () => briefly(shortName, playwrightSchema(name, accepted)),
     async run(given, call) {
       const args = Object.fromEntries(Object.entries(given).filter(([key]) => accepted.includes(key)));
-      // Playwright would retry a refused click until its time is up.
-      if (args.button === 'middle') throw clipboardRefusal();
-      const { isCounted, isLog } = rules;
-      const outcome = await runPlaywrightTool(name, args, { ...call, isCounted });
+      const { isCounted, showsChanges, isLog } = rules;
+      const outcome = await runPlaywrightTool(name, args, { ...call, isCounted, showsChanges });
       return isLog ? { ...outcome, parts: outcome.parts.map(withNewestEntries) } : outcome;
     },
   };

@@ -1,5 +1,6 @@
 import type { ElementHandle, Locator, Page } from 'playwright-core';
 import { noting } from '../../async/catching.ts';
+import { sleep } from '../../async/waiting.ts';
 import type { AttachedTab } from '../../debugger/attached-tab.ts';
 import { againAfterRecovery } from '../call-scope.ts';
 import type { CodeWriter } from '../internals/backend.ts';
@@ -7,6 +8,9 @@ import type { McpTab, Resolved } from '../internals/tab.ts';
 import { pickIsolated, runIsolated } from '../isolated.ts';
 import { ignoringPageFailure } from '../page-failures.ts';
 import type { SecretFields } from '../secret-fields.ts';
+import { isAtRest } from '../settle.ts';
+
+const POLL_MS = 40;
 
 /** How long after its debugger has gone the bridge hears that a tab has closed. */
 const CLOSE_MS = 500;
@@ -40,6 +44,11 @@ export interface Remark {
 /** Ends an action whose page can no longer be asked. That is a failure only if steps were left. */
 export class Interrupted extends Error {}
 
+/** The page has been sent input, and has not finished with it. */
+export class Busy extends Interrupted {
+  override message = 'The page became busy';
+}
+
 /** What an action works with: the page, its elements, and the things that it has to tell the agent. */
 export class Acting {
   readonly page: Page;
@@ -51,6 +60,8 @@ export class Acting {
   readonly remarks: Remark[] = [];
   /** What the agent asked for that is still to come, in words that follow "before": "Enter was pressed". Checks do not count. */
   stepsLeft: string | undefined;
+  /** The keys and buttons that stay down when the action ends. The agent may hold one with browser_mouse_down. */
+  readonly keptDown: Set<string>;
 
   private readonly tab: McpTab;
   /** Each with the number of recoveries that the tab had had when it was taken. */
@@ -64,6 +75,7 @@ export class Acting {
     this.code = code;
     this.signal = signal;
     this.timeoutMs = timeoutMs;
+    this.keptDown = new Set(attached.sent.held);
   }
 
   /** Fails at once unless the ref or the selector names exactly one element. */
@@ -78,6 +90,10 @@ export class Acting {
     if (this.elements.get(target.element) !== this.attached.recoveries)
       target.element = await this.take(target.locator);
     return target.element;
+  }
+
+  async root(frame = this.page.mainFrame()): Promise<ElementHandle> {
+    return this.keep((await frame.evaluateHandle('document.documentElement')) as ElementHandle);
   }
 
   /** The element that has the focus, in whichever frame. */
@@ -137,7 +153,25 @@ export class Acting {
 
   /** Asks a question after input that was delivered. A page that cannot answer it does not make that input a failure. */
   checking<T>(question: () => Promise<T>): Promise<T | undefined> {
-    return question().catch(ignoringPageFailure);
+    return this.unlessBusy(question().catch(ignoringPageFailure));
+  }
+
+  /** For input that has left, or a question after it. If the page takes long over that, the action ends. */
+  async unlessBusy<T>(answer: Promise<T>, extraMs = 0): Promise<T> {
+    const answered = new AbortController();
+    const timeUp = sleep(this.timeoutMs + extraMs, answered.signal).then(() => Promise.reject(new Busy()));
+    return Promise.race([answer, timeUp]).finally(() => answered.abort());
+  }
+
+  /** Asks until the answer is yes. Gives false when time is up, or sooner if the page has nothing more under way. */
+  async waitFor(isSo: () => Promise<boolean>, ms = this.timeoutMs): Promise<boolean> {
+    const deadline = performance.now() + ms;
+    while (!(await isSo())) {
+      const left = deadline - performance.now();
+      if (left <= 0 || (await isAtRest(this.page, left))) return isSo();
+      await sleep(POLL_MS, this.signal);
+    }
+    return true;
   }
 
   /** `text` is in the bridge's own words. Whatever the page wrote belongs in `quoted`. */

@@ -1,22 +1,22 @@
 // Says what stands between the pointer and an element, and what a person would click in a checkbox's place.
+import { parentOf } from '../snapshot/sight.page.ts';
 import {
   around,
   elementAt,
+  holds,
   inside,
   isDisabled,
   isInView,
   isShown,
+  MIN_SIDE,
   middleOf,
   type Point,
-  parentOf,
 } from './drawn.page.ts';
 
 const NATIVE_BOX = 'input:is([type=checkbox], [type=radio])';
 const BOX = `${NATIVE_BOX}, [role=checkbox], [role=radio], [role=switch], [role=menuitemcheckbox], [role=menuitemradio]`;
 /** A click on one of these inside a label does not reach the label's field. */
 const TAKES_CLICKS = 'a[href], button, input, select, textarea, summary, iframe, [role=link], [role=button]';
-/** Anything smaller is there for screen readers. */
-const MIN_SIDE = 3;
 
 export function survey(element: Element) {
   const control = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
@@ -52,8 +52,7 @@ export function stateOf(element: Element) {
 /** What is drawn in place of a box that cannot be clicked itself: one of its labels, or else what holds it. */
 export function standIn(box: HTMLInputElement): Element | undefined {
   if (box.matches(':disabled')) return undefined;
-  const { width, height } = box.getBoundingClientRect();
-  if (Math.min(width, height) >= MIN_SIDE && spotOn(box)) return undefined;
+  if (isShown(box, MIN_SIDE) && spotOn(box)) return undefined;
   const holder = parentOf(box);
   const isOwnHolder = holder && !inside(holder).some((each) => each !== box && each.matches(TAKES_CLICKS));
   const drawn = [...(box.labels ?? [])].flatMap((label) => [label, ...inside(label)]);
@@ -98,4 +97,25 @@ function isCovered(element: Element): boolean {
     const isBackdrop = each.matches(':modal') || each.getBoundingClientRect().height > innerHeight / 2;
     return isBackdrop && !around(element).includes(each);
   });
+}
+
+/**
+ * A position in an element, or else the middle of what can be seen of it, as fractions of its box. Gives nothing if
+ * that is out of view. Only an observer knows what the frames around this one cut off.
+ */
+export async function spotInView(element: Element, position?: Point): Promise<Point | undefined> {
+  const { boundingClientRect: box, intersectionRect: seen } = await new Promise<IntersectionObserverEntry>(
+    (resolve) => {
+      const observer = new IntersectionObserver(([entry]) => {
+        observer.disconnect();
+        if (entry) resolve(entry);
+      });
+      observer.observe(element);
+    },
+  );
+  const { x, y } = position
+    ? { x: box.x + element.clientLeft + position.x, y: box.y + element.clientTop + position.y }
+    : middleOf(seen);
+  const isSeen = seen.width > 0 && seen.height > 0 && holds(seen, { x, y });
+  return isSeen ? { x: (x - box.x) / box.width, y: (y - box.y) / box.height } : undefined;
 }

@@ -1,11 +1,12 @@
 /** Bringing the pointer to an element, and clicking there. */
 import type { ElementHandle, Locator } from 'playwright-core';
 import * as z from 'zod';
+import { clipboardRefusal } from '../../policy/clipboard.ts';
 import { messageOf } from '../../protocol/errors.ts';
 import { checkEveryClick } from '../internals/mouse.ts';
 import { Failure } from '../page-failures.ts';
 import { isAtRest } from '../settle.ts';
-import { type Acting, Interrupted } from './acting.ts';
+import { type Acting, Busy } from './acting.ts';
 
 /** In a page that has nothing under way, an element that is not ready gets only this much of the usual time. */
 const BRIEF = { share: 1 / 8, leastMs: 700 };
@@ -40,8 +41,10 @@ export interface Aim {
   state?: BoxState | undefined;
 }
 
+export type Button = 'left' | 'right' | 'middle';
+
 export interface Buttons {
-  button?: 'left' | 'right';
+  button?: 'left' | 'right' | undefined;
   clickCount?: number;
   modifiers?: ('Alt' | 'Control' | 'ControlOrMeta' | 'Meta' | 'Shift')[] | undefined;
 }
@@ -67,13 +70,26 @@ export function clickAt(acting: Acting, { element, at, options }: Aim, buttons: 
   checkEveryClick(element);
   return acting.settling(() =>
     at.click({ ...options, ...buttons, noWaitAfter: true }).catch((error) => {
-      throw wasDelivered(error) ? new Interrupted('The page became busy') : error;
+      throw wasDelivered(error) ? new Busy() : error;
     }),
   );
 }
 
 export async function clickOn(acting: Acting, target: Aimable, buttons?: Buttons): Promise<void> {
   await clickAt(acting, await aimAt(acting, target), buttons);
+}
+
+/** The guard refuses the middle button too, but Playwright would then try again until its time is up. */
+export function allowedButton(button: Button | undefined): Buttons['button'] {
+  if (button === 'middle') throw clipboardRefusal();
+  return button;
+}
+
+/** The point of the tab at which a position in an element is seen, or else the middle of what is seen of it. */
+export async function pointIn(acting: Acting, element: ElementHandle, position?: Point): Promise<Point | undefined> {
+  const spot = Point.optional().parse(await acting.ask(element, 'aim', 'spotInView', position));
+  const box = spot && (await element.boundingBox());
+  return spot && box ? { x: box.x + spot.x * box.width, y: box.y + spot.y * box.height } : undefined;
 }
 
 /** Playwright's time also runs out while the page deals with the click. Its log then ends with the only one sent. */

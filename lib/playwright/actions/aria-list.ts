@@ -1,8 +1,8 @@
 import type { ElementHandle } from 'playwright-core';
+import { ignoring } from '../../async/catching.ts';
 import { sleep } from '../../async/waiting.ts';
 import { Failure } from '../page-failures.ts';
-import { isAtRest } from '../settle.ts';
-import type { Acting } from './acting.ts';
+import { type Acting, Interrupted } from './acting.ts';
 import { type Buttons, clickOn } from './aim.ts';
 import { pressKeys } from './keys.ts';
 import {
@@ -19,7 +19,8 @@ import {
 
 /** Long enough for a list to draw the options that scrolled into view. */
 const DRAW_MS = 40;
-const CLOSE_MS = 600;
+/** For a list to close, or to grow at its end. */
+const BRIEF_MS = 800;
 /** For scrolling through one list. */
 const SEARCH_MS = 15_000;
 
@@ -50,20 +51,29 @@ export class AriaList {
   async choose(values: string[]): Promise<void> {
     const { acting } = this;
     const { stepsLeft } = acting;
-    acting.stepsLeft = 'choosing the option';
+    acting.stepsLeft = 'the option was chosen';
     const labels = await this.findAll(values).catch((error) => this.backOut(error));
     const isMultiple = this.state.isMultiple || values.length !== 1;
     const changes = isMultiple ? this.changesFor(labels) : labels.filter((label) => !this.holds(label));
     for (const label of changes) {
       await this.bringIntoView(label);
       if (label === changes.at(-1)) acting.stepsLeft = stepsLeft;
-      await this.toggle(label, isMultiple);
+      await this.toggle(label, isMultiple).catch(async (error) => {
+        if (!(error instanceof Interrupted)) await this.close();
+        throw error;
+      });
     }
     acting.stepsLeft = stepsLeft;
     if (isMultiple) await this.confirmAll(labels);
     else if (changes.length) await this.confirm(labels[0] ?? '');
     await this.close();
-    if (isMultiple && this.state.shown.length) acting.say('It now shows:', this.state.shown.join(', '));
+    const isLeftOver = (piece: string) => !this.seen.has(piece) && !labels.some((label) => piece.includes(label));
+    if (isMultiple && this.state.shown.some(isLeftOver)) {
+      acting.say(
+        'The control now shows this. A value that its list does not offer was left as it was:',
+        this.state.shown.join(', '),
+      );
+    }
   }
 
   private async findAll(values: string[]): Promise<string[]> {
@@ -105,7 +115,7 @@ export class AriaList {
 
   private async open(): Promise<void> {
     if (this.state.isOpen && this.state.isExpanded) return;
-    await clickOn(this.acting, { element: this.control });
+    await this.clickOpener();
     if (await this.waitFor(({ options, typed }) => options.length > 0 || typed !== undefined)) return;
     if (this.state.isOpen) return;
     await this.press('Alt', 'ArrowDown');
@@ -151,7 +161,7 @@ export class AriaList {
       else if (to === 'next') {
         // At its end, a list may ask its server for more.
         const { size } = this.seen;
-        if (!(await this.waitFor(() => this.seen.size > size))) return;
+        if (!(await this.waitFor(() => this.seen.size > size, BRIEF_MS))) return;
       }
       await this.look();
     }
@@ -177,7 +187,7 @@ export class AriaList {
       (kind === 'listbox' || (isOpen && typed === undefined)) && findOption(options, label)?.isSelected
         ? true
         : names.some((name) => shown.includes(name) || shown.join(' ') === name);
-    if ((await acting.checking(() => this.waitFor(isKept))) !== false) return;
+    if (await this.waitFor(isKept)) return;
     const shown = this.state.shown.join(' ');
     if (shown !== first.shown.join(' '))
       return acting.say('The option was clicked, and the control now shows:', shown || '(nothing)');
@@ -216,25 +226,23 @@ export class AriaList {
     const isClosed = ({ isOpen, isExpanded }: ListState) => !isOpen || !isExpanded;
     if (isClosed(this.state)) return;
     await this.press('Escape');
-    if (await this.waitFor(isClosed, CLOSE_MS)) return;
-    await this.acting.checking(() => clickOn(this.acting, { element: this.control }));
-    if (!(await this.waitFor(isClosed, CLOSE_MS)))
+    if (await this.waitFor(isClosed, BRIEF_MS)) return;
+    await this.clickOpener().catch(ignoring(/Timeout \d+ms exceeded/));
+    if (!(await this.waitFor(isClosed, BRIEF_MS)))
       this.acting.say('The list is still open: neither Escape nor a click closes it.');
+  }
+
+  private async clickOpener(): Promise<void> {
+    const element = (await this.acting.pick(this.control, 'options', 'openerOf')) ?? this.control;
+    await clickOn(this.acting, { element });
   }
 
   private press(...keys: string[]): Promise<void> {
     return this.acting.settling(() => pressKeys(this.acting, keys));
   }
 
-  /** Gives false when time is up, or sooner if the page has nothing more under way. */
-  private async waitFor(isSo: (state: ListState) => boolean, ms = this.acting.timeoutMs): Promise<boolean> {
-    const deadline = performance.now() + ms;
-    while (!isSo(await this.look())) {
-      const left = deadline - performance.now();
-      if (left <= 0 || (await isAtRest(this.acting.page, left))) return isSo(await this.look());
-      await sleep(DRAW_MS, this.acting.signal);
-    }
-    return true;
+  private waitFor(isSo: (state: ListState) => boolean, ms?: number): Promise<boolean> {
+    return this.acting.waitFor(async () => isSo(await this.look()), ms);
   }
 
   private async look(): Promise<ListState> {

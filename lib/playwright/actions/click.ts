@@ -1,6 +1,5 @@
-import { clipboardRefusal } from '../../policy/clipboard.ts';
 import type { Action } from './acting.ts';
-import { aimAt, type Buttons, clickAt, type Point } from './aim.ts';
+import { aimAt, allowedButton, type Button, type Buttons, clickAt, type Point } from './aim.ts';
 import { reportUnchanged } from './check.ts';
 import { reportingValidation } from './validation.ts';
 
@@ -14,18 +13,18 @@ interface Pointing {
 
 interface Click extends Pointing, Pick<Buttons, 'modifiers'> {
   doubleClick?: boolean | undefined;
-  button?: 'left' | 'right' | 'middle' | undefined;
+  button?: Button | undefined;
 }
 
-export const click: Action<Click> = async (acting, { target, position, doubleClick, button = 'left', modifiers }) => {
-  // Playwright would try a refused click again until its time is up.
-  if (button === 'middle') throw clipboardRefusal();
+export const click: Action<Click> = async (acting, { target, position, doubleClick, modifiers, ...given }) => {
+  const button = allowedButton(given.button) ?? 'left';
   const found = await acting.find(target);
   const clickCount = doubleClick ? 2 : 1;
   const bits = (modifiers ?? []).reduce((all, name) => all | MODIFIER_BITS[name], 0);
   acting.code.addAction({ name: 'click', selector: found.selector, button, modifiers: bits, clickCount, position });
-  const aim = await aimAt(acting, found, position);
-  await reportingValidation(acting, found.element, () => clickAt(acting, aim, { button, clickCount, modifiers }));
+  const aiming = aimAt(acting, found, position);
+  const send = async () => clickAt(acting, await aiming, { button, clickCount, modifiers });
+  const [aim] = await Promise.all([aiming, reportingValidation(acting, found.element, send)]);
   if (aim.state && button === 'left' && !doubleClick) await reportUnchanged(acting, found.element, aim.state);
 };
 

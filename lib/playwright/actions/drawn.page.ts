@@ -1,24 +1,19 @@
 // The tree as it is drawn, through shadow roots and slots. The other scripts of this folder import it.
+import { childrenOf, parentOf } from '../snapshot/sight.page.ts';
+
+/** Anything smaller is there for screen readers, or to take the focus. */
+export const MIN_SIDE = 3;
 
 export interface Point {
   x: number;
   y: number;
 }
 
-export function parentOf(element: Element): Element | undefined {
-  return element.assignedSlot ?? element.parentElement ?? (element.getRootNode() as ShadowRoot).host;
-}
-
 /** The element, then all that is around it, from the inside out. */
 export function around(element: Element | undefined): Element[] {
   const chain: Element[] = [];
-  for (let at = element; at; at = parentOf(at)) chain.push(at);
+  for (let at = element ?? null; at; at = parentOf(at)) chain.push(at);
   return chain;
-}
-
-export function childrenOf(element: Element): Node[] {
-  const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return slotted.length ? slotted : [...(element.shadowRoot ?? element).childNodes];
 }
 
 /** All that is inside the element, in order. */
@@ -31,9 +26,9 @@ export function inside(element: Element, found: Element[] = []): Element[] {
   return found;
 }
 
-export function isShown(element: Element): boolean {
+export function isShown(element: Element, leastSide = 0): boolean {
   const { width, height } = element.getBoundingClientRect();
-  return width > 0 && height > 0 && element.checkVisibility({ visibilityProperty: true });
+  return Math.min(width, height) > leastSide && element.checkVisibility({ visibilityProperty: true });
 }
 
 export function isDisabled(element: Element): boolean {
@@ -44,8 +39,12 @@ export function isDisabled(element: Element): boolean {
 export function elementAt({ x, y }: Point): Element | undefined {
   let hit = document.elementFromPoint(x, y) ?? undefined;
   for (;;) {
-    const inner = hit?.shadowRoot?.elementFromPoint(x, y);
-    if (!inner || inner === hit || inner.getRootNode() !== hit?.shadowRoot) return hit;
+    // Over text that is slotted, the first answer is the host again.
+    const root = hit?.shadowRoot;
+    const inner =
+      root &&
+      [root.elementFromPoint(x, y), ...root.elementsFromPoint(x, y)].find((each) => each?.getRootNode() === root);
+    if (!inner) return hit;
     hit = inner;
   }
 }
@@ -74,4 +73,8 @@ export function oneLine(text: string): string {
     .replace(/[\u200b\u00ad]/g, '')
     .replace(/\s+/g, ' ')
     .trim();
+}
+
+export function holds({ left, right, top, bottom }: DOMRect, { x, y }: Point): boolean {
+  return x >= left && x <= right && y >= top && y <= bottom;
 }

@@ -53,7 +53,8 @@ export function requireOption(options: Option[], value: string): Option {
   const option = findOption(options, value);
   if (option && !option.isDisabled) return option;
   const cause = option ? 'That option is disabled.' : 'The list has no such option.';
-  if (!options.length) throw new Failure('The list has no options.', 'Do first what fills it, or wait for that.');
+  if (!options.length)
+    throw new Failure('The list offers no options.', 'Check the label, or do first what fills the list.');
   const quoted = `Asked for: ${JSON.stringify(value.slice(0, LABEL_LENGTH))}\nOptions: ${listOptions(options, value)}`;
   throw new Failure(cause, 'Choose another from those below, by its whole label.', { quoted });
 }
@@ -71,7 +72,7 @@ export function takesOne(): Failure {
 /** In a long list, those that are like the value come first. */
 export function listOptions(options: Option[], value = ''): string {
   const start = value.trim().toLowerCase().slice(0, 4);
-  const isLike = (option: Option) => Number(labelOf(option).toLowerCase().includes(start));
+  const isLike = (option: Option) => Number(labelOf(option).toLowerCase().startsWith(start));
   const ordered = options.length > MOST_LISTED ? options.toSorted((a, b) => isLike(b) - isLike(a)) : options;
   const labels = ordered
     .slice(0, MOST_LISTED)

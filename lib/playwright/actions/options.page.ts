@@ -1,11 +1,14 @@
 // Reads lists of options: a <select>, and the comboboxes and listboxes that pages make with ARIA.
 import { SECRET_PROBE } from '../../policy/secret-fields.ts';
-import { around, inside, isDisabled, isShown, oneLine, parentOf, textsIn } from './drawn.page.ts';
+import { parentOf } from '../snapshot/sight.page.ts';
+import { around, inside, isDisabled, isShown, MIN_SIDE, oneLine, textsIn } from './drawn.page.ts';
 
 const OPENS_LIST =
   '[role=combobox], [aria-haspopup]:not([aria-haspopup=false], [aria-haspopup=dialog]), input[aria-autocomplete]';
 const CONTROL = `select, [role=listbox], ${OPENS_LIST}`;
 const LIST = '[role=listbox], [role=menu], [role=tree]';
+/** These need no opening. Some pages give the role of a list to the button that opens one. */
+const STANDING = 'select, [role=listbox]:not([aria-haspopup], [aria-expanded])';
 const OPTION = '[role=option], [role^=menuitem], [role=treeitem], [aria-selected]';
 const FIELD = 'input:not([type=hidden], [aria-hidden=true]), textarea, select, [role=combobox]';
 /** How far around a text field its chosen values may be drawn. */
@@ -35,7 +38,7 @@ export function look(control: Element) {
   const field = fieldOf(control);
   const options = optionsOf(control);
   return {
-    kind: control instanceof HTMLSelectElement ? 'select' : control.matches(LIST) ? 'listbox' : 'combobox',
+    kind: control instanceof HTMLSelectElement ? 'select' : control.matches(STANDING) ? 'listbox' : 'combobox',
     isOpen: Boolean(list),
     isExpanded: control.ariaExpanded !== 'false' || !saysWhenOpen.has(control),
     isMultiple: list instanceof HTMLSelectElement ? list.multiple : list?.ariaMultiSelectable === 'true',
@@ -50,13 +53,19 @@ export function look(control: Element) {
   };
 }
 
+/** What to click to open the list. The control itself may be a speck that is only there to take the focus. */
+export function openerOf(control: Element): Element {
+  const isSpeck = control.checkVisibility() && !isShown(control, MIN_SIDE);
+  return (isSpeck && holdersOf(control).find((each) => isShown(each, MIN_SIDE))) || control;
+}
+
 export function optionNamed(control: Element, label: string): Element | undefined {
   return optionsOf(control).find((option) => namesOf(option)[0] === label && !isDisabled(option));
 }
 
 /** The text field that narrows the list: the control, one inside it, or one that took the focus when it opened. */
 export function fieldOf(control: Element): HTMLInputElement | undefined {
-  const list = control.matches(`select, ${LIST}`) ? undefined : listOf(control);
+  const list = control.matches(STANDING) ? undefined : listOf(control);
   const popup = around(list)
     .slice(0, FIELD_DEPTH)
     .filter((each) => !each.contains(control))
@@ -88,7 +97,7 @@ export function turn(control: Element, to: 'top' | 'next'): boolean {
 }
 
 function listOf(control: Element): Element | undefined {
-  if (control.matches(`select, ${LIST}`)) return control;
+  if (control.matches(STANDING)) return control;
   const parts = [
     control,
     ...inside(control),
@@ -104,7 +113,8 @@ function listOf(control: Element): Element | undefined {
   const own = named.map((each) => [each, ...inside(each)].find((one) => one.matches(LIST)) ?? each);
   const drawn = (lists: Element[]) =>
     lists.map(drawnPartOf).find((each) => each && (each.matches(LIST) || optionsIn(each).length));
-  return drawn(own) ?? drawn(openLists().filter((each) => !otherLists.has(each)));
+  const itself = control.matches(LIST) && control.ariaExpanded === 'true' ? control : undefined;
+  return drawn(own) ?? drawn(openLists().filter((each) => each !== control && !otherLists.has(each))) ?? itself;
 }
 
 /** Some pages keep an empty list for screen readers, and draw the options beside it. */
@@ -137,7 +147,9 @@ function namesOf(option: Element): string[] {
   const texts = textsIn(option, ({ ariaHidden }) => ariaHidden === 'true');
   // biome-ignore lint/performance/useDomNodeTextContent: it knows where a space is drawn between two parts.
   const drawn = option instanceof HTMLElement ? option.innerText : '';
-  const names = [option.ariaLabel, drawn, texts.join(' '), texts.join(''), drawn.trim().split('\n')[0], texts[0]];
+  // A tick that is drawn beside the chosen option is no part of its label.
+  const label = texts.length < textsIn(option).length ? texts.join(' ') : drawn;
+  const names = [option.ariaLabel, label, drawn, texts.join(' '), drawn.trim().split('\n')[0], texts[0]];
   const values = ['data-value', 'value'].map((name) => option.getAttribute(name));
   const given = [...names, ...values].flatMap((name) => oneLine(name ?? '') || []);
   return given.length ? [...new Set(given)] : [''];
@@ -150,14 +162,23 @@ function isSelected(option: Element): boolean {
 
 /** What the closed control shows. A text field's chosen values are often drawn beside it. */
 function shownBy(control: Element, list: Element | undefined): string[] {
-  if (control.matches(`select, ${LIST}`)) return [];
-  const isAlone = (each: Element) => !inside(each).some((one) => one !== control && one.matches(FIELD));
-  const holders = control instanceof HTMLInputElement ? around(control).slice(1, FIELD_DEPTH + 1) : [];
-  const holder = holders.filter((each) => each !== document.body && isAlone(each)).at(-1) ?? control;
+  if (control.matches(STANDING)) return [];
+  const holder = (control instanceof HTMLInputElement && holdersOf(control).at(-1)) || control;
   const isAside = (each: Element) =>
-    each === list || each.matches(`${LIST}, label, legend, [aria-live], [role=status]`);
+    each === list ||
+    each.matches('label, legend, [aria-live], [role=status]') ||
+    (each.matches(LIST) && !otherLists.has(each));
   const values = [control, ...inside(control)].flatMap((each) =>
     each instanceof HTMLInputElement && each.ariaHidden !== 'true' ? oneLine(each.value) || [] : [],
   );
   return [...textsIn(holder, isAside), ...values];
+}
+
+/** The elements around a control that hold no other field, from the inside out. */
+function holdersOf(control: Element): Element[] {
+  const isOwn = (each: Element) =>
+    each !== document.body && !inside(each).some((one) => one !== control && one.matches(FIELD));
+  return around(control)
+    .slice(1, FIELD_DEPTH + 1)
+    .filter(isOwn);
 }

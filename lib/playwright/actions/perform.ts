@@ -2,9 +2,10 @@ import type { Page } from 'playwright-core';
 import { noting } from '../../async/catching.ts';
 import type { SentInput } from '../../debugger/sent-input.ts';
 import { outsideCall } from '../call-scope.ts';
+import { cancelDrag } from '../internals/mouse.ts';
 import { asFailure, Failure } from '../page-failures.ts';
 import type { ActionReport } from '../page-view.ts';
-import { Acting, type Action, Interrupted, type Surroundings } from './acting.ts';
+import { Acting, type Action, Busy, Interrupted, type Surroundings } from './acting.ts';
 
 /** The keys and buttons that an action left down in each page, and that could not be let up, as during a pause. */
 const owed = new WeakMap<Page, string[]>();
@@ -14,14 +15,16 @@ export async function perform<Args>(action: Action<Args>, args: Args, where: Sur
   const { tab, attached, code } = where;
   const acting = new Acting(where);
   await letUp(tab.page, attached.sent, owed.get(tab.page) ?? []);
-  // The agent may hold a button on purpose, with browser_mouse_down.
-  const heldBefore = heldIn(attached.sent);
   const { acts } = attached.sent;
-  const running = action(acting, args).finally(async () => {
+  const end = async (error?: unknown) => {
     acting.letGo();
-    const left = heldIn(attached.sent).filter((each) => !heldBefore.includes(each));
-    await letUp(tab.page, attached.sent, left);
-  });
+    const left = attached.sent.held.filter((each) => !acting.keptDown.has(each));
+    if (!(error instanceof Busy)) return letUp(tab.page, attached.sent, left);
+    // A busy page has been sent the release of its button. It takes the keys when it is free.
+    const keys = left.filter((each) => !isButton(each));
+    void letUp(tab.page, attached.sent, keys);
+  };
+  const running = action(acting, args).then(end, (error) => end(error).then(() => Promise.reject(error)));
   let failure: Failure | undefined;
   try {
     if (!(await tab.untilModal(() => running.then(() => true)))) throw new Interrupted('The page opened a dialog');
@@ -41,15 +44,19 @@ function unfinished({ message }: Interrupted, stepsLeft: string | undefined): Fa
   return new Failure(`${message} before ${stepsLeft}.`, 'Look at the page, then do what is left.');
 }
 
-function heldIn({ keysDown, buttonsDown }: SentInput): string[] {
-  return [...buttonsDown, ...keysDown];
+function isButton(name: string): name is 'left' | 'right' {
+  return name === 'left' || name === 'right';
 }
 
 /** Through Playwright, which has its own record of what is down and would add that to the next click. */
 async function letUp(page: Page, sent: SentInput, held: string[]): Promise<void> {
   owed.set(page, held);
-  for (const name of held.filter((each) => heldIn(sent).includes(each))) {
-    const up = () => (name === 'left' || name === 'right' ? page.mouse.up({ button: name }) : page.keyboard.up(name));
+  for (const name of held.filter((each) => sent.held.includes(each))) {
+    const up = async () => {
+      if (!isButton(name)) return page.keyboard.up(name);
+      await cancelDrag(page);
+      await page.mouse.up({ button: name });
+    };
     await outsideCall(up).catch(noting('letting a key or a button up'));
   }
 }

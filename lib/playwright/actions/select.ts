@@ -1,6 +1,7 @@
 import type { ElementHandle } from 'playwright-core';
+import { isKind } from '../../async/catching.ts';
 import { Failure } from '../page-failures.ts';
-import type { Acting, Action, Target } from './acting.ts';
+import { type Acting, type Action, Busy, type Target } from './acting.ts';
 import { aimAt } from './aim.ts';
 import { AriaList } from './aria-list.ts';
 import { type ListState, labelOf, listOptions, lookAtList, notKept, requireOption, takesOne } from './option-lists.ts';
@@ -33,13 +34,15 @@ async function chooseInSelect(
   if (values.length > 1 && !isMultiple) throw takesOne();
   const wanted = values.map((value) => requireOption(options, value));
   const { timeout } = (await aimAt(acting, { element: select })).options;
-  await acting.settling(async () => {
-    await select.selectOption(
-      wanted.map((option) => ({ label: labelOf(option), value: option.names[1] })),
-      { timeout },
-    );
-    acting.attached.sent.noteScript();
-  });
+  const choices = wanted.map((option) => ({ label: labelOf(option), value: option.names[1] }));
+  await Promise.all((['visible', 'enabled'] as const).map((state) => select.waitForElementState(state, { timeout })));
+  acting.attached.sent.noteScript();
+  await acting.settling(() =>
+    select.selectOption(choices, { timeout: acting.timeoutMs }).catch((error) => {
+      // Time also runs out while the page deals with the change, and the log then names nothing in the way.
+      throw isKind(error, /Timeout \d+ms exceeded/) && !isKind(error, /retrying/) ? new Busy() : error;
+    }),
+  );
   const after = await acting.checking(() => lookAtList(acting, select));
   const held = after?.options.filter(({ isSelected }) => isSelected);
   if (!held || held.map(labelOf).sort().join('\n') === [...new Set(wanted)].map(labelOf).sort().join('\n')) return;

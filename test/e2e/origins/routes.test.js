@@ -178,19 +178,19 @@ describe('a navigation', () => {
     const takesDrops = 'ondragover="return false" ondrop="innerText = `Dropped`; return false"';
     async function drag(url, end) {
       const link = `<a href="${url}" ondragend="document.title = 'Dragged'">Go</a>`;
-      const start = await agent.call('navigate', { url: html(`${link}<h1>Plain</h1><h2 ${takesDrops}>Zone</h2>`) });
+      const plain = `<h1 onclick="document.title = 'Clicked'">Plain</h1>`;
+      const start = await agent.call('navigate', { url: html(`${link}${plain}<h2 ${takesDrops}>Zone</h2>`) });
       return (await agent.try('drag', { startTarget: refOf(start, '"Go"'), endTarget: refOf(start, end) })).text;
     }
     expect(await drag(page('twin'), '"Zone"')).toContain('heading "Dropped"');
     const tabs = (await desk.person.tabs()).length;
     expect(await drag(redirect(page('hidden')), '"Plain"')).toContain('Page Title: Dragged');
     expect(await drag(page('hidden'), '"Plain"')).toContain('blocked_origin');
+    expect(await agent.call('click', { target: 'h1' })).toContain('Page Title: Clicked');
     await agent.call('navigate', { url: page('twin') });
     await expectNothingSeen(agent);
     expect(await desk.person.tabs()).toHaveLength(tabs);
     expect(takeHiddenRequests()).toEqual([]);
-    // Playwright takes the refused drag to be still under way in this tab.
-    await agent.call('tabs', { action: 'close' });
   });
 
   test('to a download on a hidden origin fetches nothing', async () => {
