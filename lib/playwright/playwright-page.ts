@@ -14,6 +14,7 @@ import { describeElement } from './elements.ts';
 import { fetchIn } from './fetch.ts';
 import type { Backend } from './internals/backend.ts';
 import type { Params } from './internals/bundle.ts';
+import { skipElementPreviews } from './internals/previews.ts';
 import { McpTab, type TabHeader } from './internals/tab.ts';
 import { runIsolated } from './isolated.ts';
 import type { PageOptions } from './options.ts';
@@ -79,6 +80,7 @@ export class PlaywrightPage implements PageView {
 
   static async open(page: Page, attached: AttachedTab, shared: Shared): Promise<PlaywrightPage> {
     const tab = new McpTab(page);
+    skipElementPreviews(page);
     const secretFields = new SecretFields(tab, shared.known, shared.refPrefixes);
     tab.aroundLookUps((lookUp) => againAfterRecovery(attached, lookUp));
     await tab.initialized();

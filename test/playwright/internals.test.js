@@ -10,6 +10,7 @@ import { Backend } from '../../lib/playwright/internals/backend.ts';
 import { mimeTypeOf } from '../../lib/playwright/internals/bundle.ts';
 import { awaitedHeadersOf, frameIdOf, onNewDocument, release } from '../../lib/playwright/internals/connection.ts';
 import { cancelDrag } from '../../lib/playwright/internals/mouse.ts';
+import { skipElementPreviews } from '../../lib/playwright/internals/previews.ts';
 import { McpTab } from '../../lib/playwright/internals/tab.ts';
 import { isolatedWorldOf, watchWorlds } from '../../lib/playwright/internals/worlds.ts';
 import { playwrightSchema } from '../../lib/playwright/tool-schemas.ts';
@@ -174,6 +175,18 @@ describe('each private part does what the bridge expects', () => {
     expect(input.map(({ params }) => params.type)).toEqual(['dragCancel', 'mousePressed']);
   });
 
+  test("an element is handed to the page's own world without Playwright's script going there", async () => {
+    const { browser, page, caughtUp } = await openBarePage();
+    const frame = serverOf(page.mainFrame());
+    const [own, isolated] = ['main', 'utility'].map((kind) => frame.existingContext(kind));
+    const element = await isolated.rawEvaluateHandle('({ nodeType: 1 })');
+    skipElementPreviews(page);
+    expect((await serverOf(page).delegate.adoptElementHandle(element, own)).asElement()).not.toBeNull();
+    await caughtUp();
+    const scripts = browser.commands.filter(({ params }) => params?.expression?.includes('InjectedScript'));
+    expect(scripts.map(({ params }) => params.contextId)).not.toContain(browser.mainContextId);
+  });
+
   test("a world's debugger reaches that world", async () => {
     const { page } = await openBarePage();
     const world = await isolatedWorldOf({ frame: page.mainFrame() });
@@ -207,6 +220,7 @@ describe('a part that is missing is named', () => {
     ['_channel', ({ page }) => page.mainFrame(), ({ page }) => onNewDocument(page.mainFrame(), () => undefined)],
     ['_networkManager', ({ page }) => serverOf(page).delegate, ({ page }) => awaitedHeadersOf(page)],
     ['_dragManager', ({ page }) => serverOf(page).delegate.rawMouse, ({ page }) => cancelDrag(page)],
+    ['adoptElementHandle', ({ page }) => serverOf(page).delegate, ({ page }) => skipElementPreviews(page)],
     ['frameAttached _allocateFrameSeq', ({ page }) => serverOf(page).frameManager, watchPage],
     ['seq contextCreated existingContext utilityContext', ({ page }) => serverOf(page.mainFrame()), watchPage],
     [

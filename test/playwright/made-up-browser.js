@@ -101,6 +101,10 @@ export class MadeUpBrowser {
         return this.#run(params, this.#contexts.get(params.contextId), (context) =>
           runInContext(params.expression, context),
         );
+      case 'DOM.describeNode':
+        return { node: { backendNodeId: 1 } };
+      case 'DOM.resolveNode':
+        return { object: { type: 'object', subtype: 'node', objectId: `object-${++this.#lastId}` } };
       case 'Runtime.callFunctionOn': {
         const args = params.arguments.map(({ objectId, value }) =>
           objectId ? this.#objects.get(objectId).value : value,
@@ -120,7 +124,7 @@ export class MadeUpBrowser {
       if (serializationOptions) return { result: { deepSerializedValue: { value } } };
       const objectId = `object-${++this.#lastId}`;
       this.#objects.set(objectId, { value, context });
-      return { result: { type: 'object', objectId } };
+      return { result: { type: 'object', subtype: value?.nodeType && 'node', objectId } };
     } catch (error) {
       return { result: {}, exceptionDetails: { exception: { description: String(error) } } };
     }
