@@ -1,7 +1,15 @@
-// What the launcher runs: it loads main.ts, bundled, from compiled code. Each command has a cache of its own.
+// What the launcher runs: it loads main.ts, bundled, from compiled code.
 import { join } from 'node:path';
 import { requireCompiled } from '../system/code-cache.ts';
 
-const command = /^[a-z][a-z-]*$/.exec(process.argv[2] ?? '')?.[0] ?? 'other';
+/** They run far more code than the others, also when they come after `--host` or through `serve`. */
+const LARGE_COMMAND = /\b(?:mcp|do|term|cdp|doctor)\b/;
 
-requireCompiled(join(__dirname, 'main.cjs'), join(__dirname, 'compiled', command), (name) => import(name));
+const [first = '', ...rest] = process.argv.slice(2);
+const large = LARGE_COMMAND.exec(first === 'serve' ? (process.env.SSH_ORIGINAL_COMMAND ?? '') : rest.join(' '))?.[0];
+
+// A cache holds only the code that its first run needed, so each kind of run has its own.
+const kind = /^-*([a-z][a-z-]*)/.exec(first)?.[1] ?? 'other';
+const cache = join(__dirname, 'compiled', large ? `${kind}-${large}` : kind);
+
+requireCompiled(join(__dirname, 'main.cjs'), cache, (name) => import(name));
