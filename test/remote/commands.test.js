@@ -3,36 +3,23 @@ import { createReadStream, rmSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { split } from 'shlex';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { BridgeError, connect } from '../../dist/library.js';
 import { bridgeCommandLine } from '../../lib/remote/command-line.ts';
 import { VERSION } from '../../lib/system/package.ts';
-import { installBridge, makeCaller } from '../support/caller.js';
+import { installBridge } from '../support/caller.js';
 import { makeHome } from '../support/home.js';
-import { freePort, startSshd } from '../support/sshd.js';
+import { freePort } from '../support/sshd.js';
+import { startTwoMachines } from '../support/two-machines.js';
 
 const AWKWARD = `-it's "$HOME" \`id\` $(id); a\\b ! * é`;
 
-let mac, sshd, caller, link, restrictedKey;
-
-beforeAll(async () => {
-  mac = makeHome({ BRIDGE_BROWSER: 'chromium' });
-  mac.write('.config/chromium/Local State', '{"profile":{"info_cache":{"Default":{"name":"Home"}}}}');
-  mac.write('.config/chromium/Default/Preferences', '{}');
-  mac.write('.bashrc', `echo 'Welcome! {"not":"json"'; printf 'no line break'\n`);
-  link = installBridge(mac);
-  sshd = await startSshd(mac);
-  restrictedKey = sshd.makeKey('supervisor');
-  await mac.bridge(['grant', 'add', 'supervisor', '--key', `${restrictedKey}.pub`, '--profile', 'Default']);
-  caller = makeCaller(sshd);
-  caller.addHost('restricted', { IdentityFile: restrictedKey });
-});
-
-afterAll(async () => {
-  await sshd.stop();
-  mac.remove();
-  caller.remove();
-});
+const mac = makeHome({ BRIDGE_BROWSER: 'chromium' });
+mac.write('.config/chromium/Local State', '{"profile":{"info_cache":{"Default":{"name":"Home"}}}}');
+mac.write('.config/chromium/Default/Preferences', '{}');
+mac.write('.bashrc', `echo 'Welcome! {"not":"json"'; printf 'no line break'\n`);
+const { sshd, caller, link, restrictedKey, stop } = await startTwoMachines(mac, 'Default');
+afterAll(stop);
 
 describe.each(['mac', 'restricted'])('with the bridge off the PATH and a greeting in the rc file, on %s', (host) => {
   const onHost = (args, options) => caller.bridge(['--host', host, ...args], options);

@@ -1,25 +1,10 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { installBridge, makeCaller } from '../support/caller.js';
+import { afterAll, expect, test } from 'vitest';
 import { makeHome } from '../support/home.js';
-import { startSshd } from '../support/sshd.js';
+import { startTwoMachines } from '../support/two-machines.js';
 
-let mac, sshd, caller;
-
-beforeAll(async () => {
-  mac = makeHome();
-  installBridge(mac);
-  sshd = await startSshd(mac);
-  const key = sshd.makeKey('supervisor');
-  await mac.bridge(['grant', 'add', 'supervisor', '--key', `${key}.pub`, '--profile', '*']);
-  caller = makeCaller(sshd);
-  caller.addHost('restricted', { IdentityFile: key });
-});
-
-afterAll(async () => {
-  await sshd.stop();
-  mac.remove();
-  caller.remove();
-});
+const mac = makeHome();
+const { caller, stop } = await startTwoMachines(mac, '*');
+afterAll(stop);
 
 // A file area that nothing has been stored in has no folder yet, and listing it passes over that.
 test('--verbose shows a failure that was passed over, and changes nothing else', async () => {
