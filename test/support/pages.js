@@ -73,10 +73,11 @@ export async function findPage(person, part) {
 /** The toolbar's real popup. */
 export async function openPopup(person) {
   const isOpen = async () => (await person.targets()).some(({ url }) => url.includes('/bridge/popup.html'));
-  const open = `chrome.windows.getLastFocused({ windowTypes: ['normal'] })
-    .then(({ id }) => chrome.windows.update(id, { focused: true }))
-    .then(({ id }) => chrome.action.openPopup({ windowId: id }))`;
-  await until('the popup', async () => (await isOpen()) || person.inGuard(open).then(isOpen, () => false), 15_000);
+  await until('the last popup to close', async () => !(await isOpen()));
+  const { id } = await person.inGuard(`chrome.windows.getLastFocused({ windowTypes: ['normal'] })`);
+  await person.inGuard(`chrome.windows.update(${id}, { focused: true })`);
+  await until('the window to have the focus', async () => (await person.inGuard(`chrome.windows.get(${id})`)).focused);
+  await person.inGuard(`chrome.action.openPopup({ windowId: ${id} })`);
   return findPage(person, '/bridge/popup.html');
 }
 

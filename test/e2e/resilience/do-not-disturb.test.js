@@ -127,10 +127,10 @@ test('a dialog that the person answers first is theirs, and the session goes on'
   await click('Ask');
   const { id } = (await tabs()).find(({ url }) => url.endsWith('/work'));
   await desk.person.inGuard(`chrome.tabs.update(${id}, { active: true })`);
-  await until('the answer', async () => {
-    await screen.xdotool('key', 'Escape');
-    return (await tabs()).some(({ title }) => title === 'false');
-  });
+  // The browser shows a tab's dialog as it brings the tab forward.
+  await expect.poll(() => screen.xdotool('getactivewindow', 'getwindowname')).toContain('/work');
+  await screen.xdotool('key', 'Escape');
+  await until('the answer', async () => (await tabs()).some(({ title }) => title === 'false'));
   expect((await agent.try('handle_dialog', { accept: true })).isError).toBe(true);
   expect(await click('Count')).toMatch(/status.*"1"/);
 });
