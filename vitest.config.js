@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { Order } from './test/support/order.js';
 
 export const EVERY_FILE = {
   setupFiles: 'test/support/before-each-file.js',
@@ -19,7 +20,7 @@ export default defineConfig({
     globalSetup: ['test/support/before-the-run.js', 'test/support/build.js'],
     // A file keeps about one core busy, and often waits. So three at once fill two cores.
     maxWorkers: 3,
-    // They start in the order of their names, so the short files fill the end of the run.
+    sequence: { sequencer: Order },
     projects: [
       { test: { ...EVERY_FILE, name: 'browser', include: ['test/e2e/**/*.test.js'], isolate: false } },
       {

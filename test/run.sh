@@ -23,16 +23,19 @@ search_for_node || { apt_install nodejs npm && search_for_node; } || {
 PATH=$(dirname "$(command -v "$node")"):$PATH
 command -v npm >/dev/null || apt_install npm
 
-for folder in . test/libraries; do
-  (cd "$folder" && npm install --include=dev --no-save --ignore-scripts --no-audit --no-fund --loglevel=error)
-done
+install='npm install --include=dev --no-save --ignore-scripts --no-audit --no-fund --loglevel=error'
+# This one mostly waits for the network, so the tests start meanwhile. Those that need it wait for its lock.
+(cd test/libraries && flock . $install) &
+trap wait EXIT
+$install
 npm run --silent lint
 npm run --silent typecheck
 
-if [ "$(id -u)" = 0 ]; then exec node_modules/.bin/vitest run "$@"; fi
-if ! can_be_root; then
-  echo 'The systemd tests make namespaces, and will fail without root. To include them: sudo -v && test/run.sh' >&2
-  exec node_modules/.bin/vitest run "$@"
+if [ "$(id -u)" = 0 ] || ! can_be_root; then
+  [ "$(id -u)" = 0 ] ||
+    echo 'The systemd tests make namespaces, and will fail without root. To include them: sudo -v && test/run.sh' >&2
+  node_modules/.bin/vitest run "$@"
+  exit
 fi
 echo 'Running the tests through sudo, because the systemd tests make namespaces.' >&2
 as_root env PATH="$PATH" sh -c '

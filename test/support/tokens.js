@@ -1,8 +1,7 @@
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
-import { ROOT } from './home.js';
+import { LIBRARIES } from './libraries.js';
 
-const { getEncoding } = createRequire(join(ROOT, 'test/libraries/'))('js-tiktoken');
+const { getEncoding } = createRequire(LIBRARIES)('js-tiktoken');
 let encoding;
 
 /** By a real tokenizer: GPT-4's, which spends more on most scripts than later ones do. */

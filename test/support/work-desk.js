@@ -5,7 +5,8 @@ import { build } from 'esbuild';
 import { beforeEach } from 'vitest';
 import { useDesk } from './desk.js';
 import { useCallers } from './granted-callers.js';
-import { ROOT, SAMPLES } from './home.js';
+import { SAMPLES } from './home.js';
+import { LIBRARIES } from './libraries.js';
 
 const PAGES = join(SAMPLES, 'pages');
 
@@ -43,7 +44,7 @@ export function libraryPage(body, source) {
   let building;
   return async (_request, response, url) => {
     building ??= build({
-      stdin: { contents: source, resolveDir: join(ROOT, 'test/libraries'), loader: 'jsx' },
+      stdin: { contents: source, resolveDir: LIBRARIES, loader: 'jsx' },
       bundle: true,
       write: false,
       outdir: 'page',
