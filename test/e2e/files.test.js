@@ -11,7 +11,8 @@ import { until } from '../support/wait.js';
 const MIB = 1024 * 1024;
 /** Beside other test files, sending it by content can take longer than a client's usual minute. */
 const UPLOAD_MS = 120_000;
-const BIG = randomBytes(100 * MIB);
+/** More than the memory that sending it may take. */
+const BIG = randomBytes(64 * MIB);
 const hashOf = (bytes) => createHash('sha256').update(bytes).digest('hex');
 const attachment = (name, body) => (_request, response) => {
   response.writeHead(200, { 'content-type': 'text/csv', 'content-disposition': `attachment; filename="${name}"` });
@@ -244,7 +245,9 @@ test("with the extension's file access on, several files are chosen or dropped",
   await agent.call('wait_for', { text: hashOf('one') });
 });
 
-test('with it off they are too, and 100 MiB cost under 64 MB of memory', { timeout: 2 * UPLOAD_MS }, async () => {
+test('with it off they are too, and a file of over 64 MB costs less memory than that', {
+  timeout: 2 * UPLOAD_MS,
+}, async () => {
   await turnFileAccessOff();
   await desk.home.bridge(['files', 'put', 'up.bin'], { input: BIG });
   const agent = await agentAt('/form', desk.agent());

@@ -97,22 +97,17 @@ describe('a browser with two profiles, reached through sshd', () => {
   });
 });
 
-const BROKEN_GROUPS = {
-  hang: 'const broken = () => new Promise(() => {});',
-  reject: "const broken = () => Promise.reject(new Error('not supported'));",
-  'are absent': 'const broken = undefined;',
-};
-
-describe.each(Object.entries(BROKEN_GROUPS))('a browser whose tab-group calls %s', (_how, definition) => {
+// As Arc's do. guard/without-groups.test.js has the other ways in which they fail.
+describe('a browser whose tab-group calls hang', () => {
   const desk = useDesk({
     routes: STORY_ROUTES,
     prepare({ home, extension }) {
       const folder = join(extension.slice(home.path.length), 'bridge');
       home.write(
         join(folder, 'break-groups.js'),
-        `${definition}
+        `const broken = () => new Promise(() => {});
          chrome.tabs.group = chrome.tabs.ungroup = broken;
-         chrome.tabGroups = broken && { query: broken, get: broken, update: broken, move: broken };`,
+         chrome.tabGroups = { query: broken, get: broken, update: broken, move: broken };`,
       );
       const worker = readFileSync(join(extension, 'bridge/worker.js'), 'utf8');
       home.write(join(folder, 'worker.js'), `import './break-groups.js';\n${worker}`);

@@ -30,7 +30,7 @@ const desk = useDesk(withPasswordManager({ routes }));
 const evaluate = (agent, expression) => agent.call('evaluate', { function: `() => 'is ' + (${expression})` });
 
 test("a form is filled and sent with its first refs, though a password manager's frame opens at each field", async () => {
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   const page = await agent.call('navigate', { url: desk.site.url('/login') });
   await agent.call('click', { target: refOf(page, '"code"') });
   const field = (name) => ({ name, type: 'textbox', target: refOf(page, `"${name}"`), value: `my-${name}` });
@@ -43,7 +43,7 @@ test("a form is filled and sent with its first refs, though a password manager's
 });
 
 test('refs in a frame of another site survive too, and so does the size of the page', async () => {
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   await agent.call('resize', { width: 700, height: 500 });
   const page = await agent.call('navigate', { url: desk.site.url('/checkout') });
   await agent.call('type', { target: refOf(page, '"user"'), text: 'ann' });
@@ -55,7 +55,7 @@ test('refs in a frame of another site survive too, and so does the size of the p
 });
 
 test('a frame that is put back whenever it is removed does not keep the agent out', async () => {
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   const page = await agent.call('navigate', { url: desk.site.url('/stubborn') });
   await agent.call('type', { target: refOf(page, '"user"'), text: 'ann' });
   expect(await evaluate(agent, 'document.querySelector("input").value')).toContain('is ann');
@@ -63,7 +63,7 @@ test('a frame that is put back whenever it is removed does not keep the agent ou
 
 test('the menu stays open for the person in a borrowed tab, until the agent needs that tab again', async () => {
   const tab = await desk.person.open(desk.site.url('/login?mine'));
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   await agent.select('?mine');
   const page = await agent.call('snapshot');
   await desk.person.evaluate(tab, 'document.forms[0].user.focus()');
@@ -78,7 +78,7 @@ test.each([
   ['a frame', 'Launch'],
   ['a link', 'Join'],
 ])('after %s on an unknown scheme the refs hold, the agent is told, and navigating frees the tab', async (_, label) => {
-  const agent = await desk.agent(['--close-tabs']);
+  const agent = await desk.sharedAgent();
   const page = await agent.call('navigate', { url: desk.site.url('/meeting') });
   expect(await agent.call('click', { target: refOf(page, label) })).toContain('tried to open another program');
   const read = { target: refOf(page, 'Count'), function: '(button) => button.outerHTML' };
@@ -89,7 +89,7 @@ test.each([
 });
 
 test('refs outlive a PDF in a frame, and a tab that shows a PDF can be looked at and left', async () => {
-  const agent = await desk.agent();
+  const agent = await desk.sharedAgent();
   const page = await agent.call('navigate', { url: desk.site.url('/invoice') });
   await agent.call('click', { target: refOf(page, 'Preview') });
   await agent.call('click', { target: refOf(page, 'Count') });

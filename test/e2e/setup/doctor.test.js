@@ -47,30 +47,6 @@ describe('with the browser running', () => {
     await expect.poll(() => desk.person.tabs()).toHaveLength(tabs);
   });
 
-  test('a Node that only this shell knows of', async () => {
-    spoil(SETTINGS, (text) => `${text}BRIDGE_NODE=~/gone/node\n`);
-    await expectAlone((flags) => doctor(flags, { BRIDGE_NODE: process.execPath }), 'node_not_found', { fixable: true });
-    expect((await desk.home.bridge(['--version'])).status).toBe(0);
-  });
-
-  test('a link to a checkout that has moved', async () => {
-    mkdirSync(inHome('.local/bin'));
-    onTestFinished(() => rmSync(inHome('.local/bin'), { recursive: true }));
-    symlinkSync(inHome('gone/bin/browser-bridge'), inHome('.local/bin/browser-bridge'));
-    await expectAlone(doctor, 'command_moved', { fixable: true });
-  });
-
-  test('a misspelt setting', async () => {
-    spoil(SETTINGS, (text) => `${text}BRIDGE_HIDEN_ORIGINS=bank.example\n`);
-    await expectAlone(doctor, 'bad_settings', { remedy: /spelling/ });
-  });
-
-  test('a damaged grant', async () => {
-    const file = desk.home.write('.config/browser-bridge/grants/torn.json', '{"format":');
-    onTestFinished(() => rmSync(file));
-    await expectAlone(doctor, 'bad_settings', { remedy: /Correct the file/ });
-  });
-
   test('no primary browser on record', async () => {
     spoil(SETTINGS, (text) => text.replace(/^BRIDGE_BROWSER=.*\n/m, ''));
     await expectAlone(doctor, 'browser_not_recorded', { severity: 'warning', fixable: true });
@@ -165,12 +141,39 @@ describe('with the browser closed', () => {
   });
 
   describe('and a managed profile that can start', () => {
-    const inManaged = (flags) => doctor(['managed:spare', ...flags]);
+    const inManaged = (flags, env) => doctor(['managed:spare', ...flags], env);
     beforeAll(() => desk.home.bridge(['profile', 'create', 'spare', '--headless']));
 
     test('a profile that is not in use is only a warning, unless it is asked for', async () => {
       await expectAlone(doctor, 'browser_not_running', { severity: 'warning' });
       expect(reportOf(await doctor(['Default', '--json'])).ok).toBe(false);
+    });
+
+    test('a Node that only this shell knows of', async () => {
+      spoil(SETTINGS, (text) => `${text}BRIDGE_NODE=~/gone/node\n`);
+      await expectAlone((flags) => inManaged(flags, { BRIDGE_NODE: process.execPath }), 'node_not_found', {
+        fixable: true,
+      });
+      expect((await desk.home.bridge(['--version'])).status).toBe(0);
+    });
+
+    test('a link to a checkout that has moved', async () => {
+      rmSync(inHome('.local/bin/browser-bridge'), { force: true });
+      mkdirSync(inHome('.local/bin'), { recursive: true });
+      onTestFinished(() => rmSync(inHome('.local/bin'), { recursive: true }));
+      symlinkSync(inHome('gone/bin/browser-bridge'), inHome('.local/bin/browser-bridge'));
+      await expectAlone(inManaged, 'command_moved', { fixable: true });
+    });
+
+    test('a misspelt setting', async () => {
+      spoil(SETTINGS, (text) => `${text}BRIDGE_HIDEN_ORIGINS=bank.example\n`);
+      await expectAlone(inManaged, 'bad_settings', { remedy: /spelling/ });
+    });
+
+    test('a damaged grant', async () => {
+      const file = desk.home.write('.config/browser-bridge/grants/torn.json', '{"format":');
+      onTestFinished(() => rmSync(file));
+      await expectAlone(inManaged, 'bad_settings', { remedy: /Correct the file/ });
     });
 
     test('the extension folder was deleted', async () => {
@@ -199,7 +202,7 @@ describe('with the browser closed', () => {
 
     test('its browser is gone', async () => {
       const env = { BRIDGE_BROWSER_PATH: inHome('gone/chromium') };
-      await expectAlone((flags) => doctor(['managed:spare', ...flags], env), 'browser_not_found');
+      await expectAlone((flags) => inManaged(flags, env), 'browser_not_found');
     });
   });
 });

@@ -35,7 +35,9 @@ export class Browser {
   /** While a worker starts, the events that wait for it. */
   #queued;
 
-  constructor({ local = {}, prepare } = {}) {
+  /** `alterApi` makes each worker's `chrome` that of another browser. */
+  constructor({ local = {}, prepare, alterApi } = {}) {
+    this.alterApi = alterApi;
     this.storage.local = local;
     this.createTab({ url: 'https://news.test/', active: true });
     prepare?.(this);

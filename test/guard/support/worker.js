@@ -69,6 +69,7 @@ export class Worker {
       require: createRequire(import.meta.url),
     };
     this.chrome = globals.chrome;
+    browser.alterApi?.(this.chrome);
     runGuard(...GLOBALS.map((name) => globals[name]));
   }
 
