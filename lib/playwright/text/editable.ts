@@ -61,12 +61,11 @@ export class Editable {
     await acting.settling(async () => {
       if (!text && !pasted.html) return pressKeys(acting, ['Delete']);
       if (way === 'keys') return typeKeys(acting, text);
-      if (way !== 'insert') {
-        isTaken = (await this.change('paste', way === 'paste' ? pasted : { text, html: asParagraphs(text) })) === true;
-      }
+      if (way === 'paste') isTaken = (await this.change('paste', pasted)) === true;
+      if (way === 'paste-paragraphs') isTaken = (await this.change('pasteParagraphs', text)) === true;
       if (isTaken) return;
       if (pasted.html && this.traits.kind === 'rich') await this.change('insertHtml', pasted.html);
-      else await acting.page.keyboard.insertText(text);
+      else await acting.page.keyboard.insertText(this.traits.collapsesSpace ? withFixedSpaces(text) : text);
     });
     return isTaken;
   }
@@ -107,9 +106,7 @@ export function focusRefused(): Failure {
   );
 }
 
-/** Rich-text editors drop blank lines and runs of spaces from plain text. They keep those of their own paragraphs. */
-function asParagraphs(text: string): string {
-  const escaped = text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-  const paragraphs = escaped.split('\n').map((line) => `<p style="white-space: pre-wrap">${line}</p>`);
-  return paragraphs.join('').replace('<p ', '<p data-pm-slice="1 1 []" ');
+/** As the browser stores spaces that are typed one by one, where a run of them would be drawn as one. */
+function withFixedSpaces(text: string): string {
+  return text.replaceAll('  ', '\u00a0 ').replaceAll('  ', ' \u00a0');
 }

@@ -38,7 +38,7 @@ export async function replaceText(
     now = await editable.read();
     // Another way is tried only if this one's work can be told apart, and so be replaced.
     const isFramed = now.text?.startsWith(head) && now.text.slice(head.length).endsWith(tail);
-    if (now.text === wanted || now.text === present || !isFramed) break;
+    if (now.text === wanted || !isFramed || (now.text === present && wasPasted)) break;
   }
 
   if (now.text === null) acting.say('The text was entered, but the page replaced the field, so it was not read back.');

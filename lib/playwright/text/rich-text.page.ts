@@ -38,17 +38,15 @@ export function richTextOf(root: Element): RichText {
     [owesBreak, owedSpace, isLineStart] = [runs.length > 0, undefined, true];
   };
   const addText = (node: Text, parent: Element) => {
-    const keepsSpace = /^(?:preserve|break-spaces)$/.test(
-      getComputedStyle(parent).getPropertyValue('white-space-collapse'),
-    );
+    const isExact = keepsSpace(parent);
     for (const { 0: piece, index } of node.data.matchAll(
-      keepsSpace ? /\n|\ufeff|[^\n\ufeff]+/g : /[ \t\r\n]+|\ufeff|[^ \t\r\n\ufeff]+/g,
+      isExact ? /\n|\ufeff|[^\n\ufeff]+/g : /[ \t\r\n]+|\ufeff|[^ \t\r\n\ufeff]+/g,
     )) {
-      if (keepsSpace && piece === '\n') {
+      if (isExact && piece === '\n') {
         add('', node, index);
         endLine();
       } else if (piece === '\ufeff') add('', node, index);
-      else if (keepsSpace) add(piece, node, index);
+      else if (isExact) add(piece, node, index);
       // Where spaces collapse, the browser keeps those that were typed as no-break spaces.
       else if (/^[^ \t\r\n]/.test(piece)) add(piece.replaceAll('\u00a0', ' '), node, index);
       else if (!isLineStart) owedSpace ??= { node, offset: index };
@@ -71,6 +69,10 @@ export function richTextOf(root: Element): RichText {
   };
   visit(root);
   return { text, runs };
+}
+
+export function keepsSpace(element: Element): boolean {
+  return /^(?:preserve|break-spaces)$/.test(getComputedStyle(element).getPropertyValue('white-space-collapse'));
 }
 
 /** Where an element's own text stands in the whole. */

@@ -7,6 +7,8 @@ export interface Traits {
   isShown: boolean;
   isDisabled: boolean;
   isSecret: boolean;
+  /** A rich text that draws a run of spaces as one. */
+  collapsesSpace: boolean;
   /** -1 where there is none. */
   maxLength: number;
   limits: { min: string; max: string; step: string };

@@ -2,7 +2,7 @@
 import { SECRET_PROBE } from '../../policy/secret-fields.ts';
 import { codeTextOf, press, selectAll, selectCode } from './code-editor.page.ts';
 import { type Editable, editableAt, focusedElement, parentOf, segmentsIn } from './editables.page.ts';
-import { richTextOf, selectContents, selectStretch, stretchOf } from './rich-text.page.ts';
+import { announceSelection, keepsSpace, richTextOf, selectStretch, stretchOf } from './rich-text.page.ts';
 import type { Holding, Pasted, Traits } from './text-queries.ts';
 
 declare const secretFields: { realValueOf(field: Element): string };
@@ -26,6 +26,7 @@ export function inspect(element: Element): Traits | null {
     isShown: box.checkVisibility({ visibilityProperty: true }),
     isDisabled: input.matches(':disabled, [aria-disabled=true]'),
     isSecret: input.getAttribute(SECRET_PROBE) !== 'false',
+    collapsesSpace: kind === 'rich' && !keepsSpace(input),
     maxLength: kind === 'field' ? (field.maxLength ?? -1) : -1,
     limits: { min: field.min ?? '', max: field.max ?? '', step: field.step ?? '' },
     part: (isPart && kind === 'rich' && stretchOf(richTextOf(input), element)) || null,
@@ -72,7 +73,8 @@ export async function select(element: Element, whole: string, stretch: [number, 
     else input.select();
   } else if (stretch) selectStretch(input, ...stretch);
   // An editor's own command also takes in the outermost paragraphs, so that their format goes with them.
-  else if (!press(input, 'a', { command: true })) selectContents(input);
+  else if (!press(input, 'a', { command: true })) document.execCommand('selectAll');
+  announceSelection();
   return true;
 }
 
@@ -92,6 +94,15 @@ export function paste(element: Element, { text, html }: Pasted): boolean {
   receiver.dispatchEvent(event);
   monaco?.focus();
   return event.defaultPrevented;
+}
+
+/** Rich-text editors drop blank lines and runs of spaces from plain text. They keep those of whole paragraphs. */
+export function pasteParagraphs(element: Element, text: string): boolean {
+  const escaped = text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+  const html = escaped.replace(/^.*$/gm, '<p style="white-space: pre-wrap">$&</p>').replaceAll('\n', '');
+  // ProseMirror keeps white space only in what it takes for its own. Another editor would store the mark.
+  const isProseMirror = editableOf(element)?.input.matches('.ProseMirror');
+  return paste(element, { text, html: isProseMirror ? html.replace('<p ', '<p data-pm-slice="1 1 []" ') : html });
 }
 
 /** What the browser itself does with a paste that the page leaves alone. */
