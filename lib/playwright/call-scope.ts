@@ -27,6 +27,12 @@ export function signalOfCall(): AbortSignal | undefined {
   return scopes.getStore()?.signal;
 }
 
+/** Whatever `work` asks of Playwright ends with this signal too, while the rest of its call goes on. */
+export function inPartOfCall<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  const scope = scopes.getStore();
+  return scopes.run(scope && { ...scope, signal: AbortSignal.any([scope.signal, signal]) }, work);
+}
+
 /** For clean-up, which must go on when its call has been cut short. */
 export function outsideCall<T>(work: () => Promise<T>): Promise<T> {
   return scopes.run(undefined, work);

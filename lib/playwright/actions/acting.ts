@@ -58,7 +58,7 @@ export class Acting {
   readonly signal: AbortSignal;
   readonly timeoutMs: number;
   readonly remarks: Remark[] = [];
-  /** What the agent asked for that is still to come, in words that follow "before": "Enter was pressed". Checks do not count. */
+  /** What the agent asked for that is still to come, in words that follow "before": "Enter was pressed". */
   stepsLeft: string | undefined;
   /** The keys and buttons that stay down when the action ends. The agent may hold one with browser_mouse_down. */
   readonly keptDown: Set<string>;

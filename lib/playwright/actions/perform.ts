@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core';
 import { noting } from '../../async/catching.ts';
 import type { SentInput } from '../../debugger/sent-input.ts';
-import { outsideCall } from '../call-scope.ts';
+import { inPartOfCall, outsideCall } from '../call-scope.ts';
 import { cancelDrag } from '../internals/mouse.ts';
 import { asFailure, Failure } from '../page-failures.ts';
 import type { ActionReport } from '../page-view.ts';
@@ -13,7 +13,8 @@ const owed = new WeakMap<Page, string[]>();
 /** Runs an action to one of its three endings, and leaves no key or button down. */
 export async function perform<Args>(action: Action<Args>, args: Args, where: Surroundings): Promise<ActionReport> {
   const { tab, attached, code } = where;
-  const acting = new Acting(where);
+  const givenUp = new AbortController();
+  const acting = new Acting({ ...where, signal: AbortSignal.any([where.signal, givenUp.signal]) });
   await letUp(tab.page, attached.sent, owed.get(tab.page) ?? []);
   const { acts } = attached.sent;
   const end = async (error?: unknown) => {
@@ -24,7 +25,7 @@ export async function perform<Args>(action: Action<Args>, args: Args, where: Sur
     const keys = left.filter((each) => !isButton(each));
     void letUp(tab.page, attached.sent, keys);
   };
-  const running = action(acting, args).then(end, (error) => end(error).then(() => Promise.reject(error)));
+  const running = inPartOfCall(givenUp.signal, () => action(acting, args)).then(end, (error) => end(error).then(() => Promise.reject(error)));
   let failure: Failure | undefined;
   try {
     if (!(await tab.untilModal(() => running.then(() => true)))) throw new Interrupted('The page opened a dialog');
@@ -34,7 +35,8 @@ export async function perform<Args>(action: Action<Args>, args: Args, where: Sur
         ? unfinished(error, attached.sent.acts === acts ? 'the action began' : acting.stepsLeft)
         : asFailure(error);
   }
-  // A dialog can cut it short, and it then ends after the call has.
+  // What a dialog has cut short goes on once that is answered. It must not, if the agent hears that it failed.
+  if (failure) givenUp.abort(failure);
   running.catch(noting('ending an action'));
   return { remarks: acting.remarks, failure, code: await code.render() };
 }

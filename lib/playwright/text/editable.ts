@@ -9,6 +9,8 @@ export type Way = 'insert' | 'keys' | 'paste' | 'paste-paragraphs';
 export type Stretch = [start: number, end: number];
 
 const QUOTE_LENGTH = 300;
+/** Chromium lays the field out again for each line that is typed, so thousands take minutes. */
+const MOST_LINES_TYPED = 200;
 const GONE: Holding = { text: null, hasFocus: false, complaint: '', nearby: '' };
 
 /** A field or an editor in a page. typing.page.ts is its other half. */
@@ -65,6 +67,7 @@ export class Editable {
       if (way === 'paste-paragraphs') isTaken = (await this.change('pasteParagraphs', text)) === true;
       if (isTaken) return;
       if (pasted.html && this.traits.kind === 'rich') await this.change('insertHtml', pasted.html);
+      else if (text.split('\n').length > MOST_LINES_TYPED && !this.traits.type) await this.change('insertLines', text);
       else await acting.page.keyboard.insertText(this.traits.collapsesSpace ? withFixedSpaces(text) : text);
     });
     return isTaken;

@@ -83,7 +83,7 @@ function refuseUnfit(acting: Acting, { traits }: Editable, { before, text, way }
   }
   if (traits.maxLength >= 0 && wanted.length > traits.maxLength) {
     const remedy = 'Shorten it. If the page has a box for each character, use slowly.';
-    throw new Failure(`The field takes ${traits.maxLength} characters, and the text has ${wanted.length}.`, remedy);
+    throw new Failure(`The text has ${wanted.length} characters, and the field takes ${traits.maxLength}.`, remedy);
   }
   if (traits.type === 'number' && wanted && !/^\s*-?\d*\.?\d+(?:e[+-]?\d+)?\s*$/i.test(wanted)) {
     throw new Failure('The field takes a number.', 'Write it like 1234.5, with no unit and no separator of thousands.');
@@ -128,7 +128,7 @@ function isReformatted(held: string, wanted: string): boolean {
     /^\s*-?\d+(?:\.\d+)?\s*$/.test(text) ? Number(text) : undefined,
   );
   if (heldNumber !== undefined && wantedNumber !== undefined) return heldNumber === wantedNumber;
-  const [kept = [], asked = []] = [held, wanted].map((text) => text.toLowerCase().match(/[\p{L}\p{N}]/gu) ?? []);
+  const [kept = [], asked = []] = [held, wanted].map((text) => text.toUpperCase().match(/[\p{L}\p{N}]/gu) ?? []);
   if (!asked.length) return !kept.length && held !== '';
   return kept.reduce((matched, letter) => (letter === asked[matched] ? matched + 1 : matched), 0) === asked.length;
 }

@@ -98,8 +98,7 @@ export function paste(element: Element, { text, html }: Pasted): boolean {
 
 /** Rich-text editors drop blank lines and runs of spaces from plain text. They keep those of whole paragraphs. */
 export function pasteParagraphs(element: Element, text: string): boolean {
-  const escaped = text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
-  const html = escaped.replace(/^.*$/gm, '<p style="white-space: pre-wrap">$&</p>').replaceAll('\n', '');
+  const html = asParagraphs(text, '');
   // ProseMirror keeps white space only in what it takes for its own. Another editor would store the mark.
   const isProseMirror = editableOf(element)?.input.matches('.ProseMirror');
   return paste(element, { text, html: isProseMirror ? html.replace('<p ', '<p data-pm-slice="1 1 []" ') : html });
@@ -108,6 +107,15 @@ export function pasteParagraphs(element: Element, text: string): boolean {
 /** What the browser itself does with a paste that the page leaves alone. */
 export function insertHtml(_element: Element, html: string): boolean {
   return document.execCommand('insertHTML', false, html);
+}
+
+export function insertLines(element: Element, text: string): void {
+  const input = editableOf(element)?.input;
+  if (!(input instanceof HTMLTextAreaElement)) return void insertHtml(element, asParagraphs(text, '<br>'));
+  input.setRangeText(text, input.selectionStart, input.selectionEnd, 'end');
+  input.dispatchEvent(
+    new InputEvent('input', { inputType: 'insertFromPaste', data: text, bubbles: true, composed: true }),
+  );
 }
 
 export function undo(element: Element): void {
@@ -132,6 +140,11 @@ export function setValue(element: Element, value: string): void {
 function editableOf(element: Element): Editable | undefined {
   if (!found.has(element)) found.set(element, editableAt(element));
   return found.get(element);
+}
+
+function asParagraphs(text: string, blank: string): string {
+  const lines = text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`).split('\n');
+  return lines.map((line) => `<p style="white-space: pre-wrap">${line || blank}</p>`).join('');
 }
 
 function pickerOf(element: Element): HTMLInputElement {

@@ -1,16 +1,21 @@
 import { expect, test } from 'vitest';
+import { headlineOf } from '../../../extension-patch/pages/parts/words.ts';
 import { refOf } from '../../support/agent.js';
 import { useWorkDesk } from '../../support/work-desk.js';
 
 const ENDING = 'browser-bridge/ending';
 let answerPayment;
-const { desk, open, records } = useWorkDesk({
+const { desk, open, records, inPage } = useWorkDesk({
   flags: ['--timeout-action', '1500'],
   routes: {
     '/slow': () =>
       new Promise((resolve) => {
         answerPayment = () => resolve('<h1>Paid</h1>');
       }),
+    '/alerts': `<button id=late disabled onclick="navigator.sendBeacon('/rec', 'late')">Late</button>
+      <button onclick="navigator.sendBeacon('/rec', 'probe')">Probe</button>
+      <button onclick="fetch('/held')">Send</button>`,
+    '/held': () => new Promise(() => undefined),
     '/stuck': `<button disabled>Off</button><p>One<p>Two
       <button style="position:absolute;top:200px">Under</button><div id=veil style="position:fixed;inset:150px 0 0"></div>`,
   },
@@ -47,6 +52,28 @@ test('an action that could not begin says in a few lines why, and that it was no
     expect(_meta[ENDING]).toBe('not_done');
   }
   expect(await lastLogged('browser_click')).toMatchObject({ ending: 'not_done' });
+});
+
+test('a click that a dialog kept from being sent is not done, and is not sent once the dialog is answered', async () => {
+  const { agent } = await open('/alerts');
+  const clicking = agent.try('click', { target: '#late' });
+  await inPage('/alerts', 'setTimeout(() => { alert(1); late.disabled = false }, 500)');
+  expect((await clicking).text).toMatch(/opened a dialog.*Not done/s);
+  await agent.call('handle_dialog', { accept: true });
+  await agent.call('click', { target: 'text=Probe' });
+  await expect.poll(records).toEqual(['probe']);
+});
+
+test('a click that is cancelled after it was sent may have been done, in the log and in the popup', async () => {
+  const { agent } = await open('/alerts');
+  const cancel = new AbortController();
+  const clicking = agent.try('click', { target: 'text=Send' }, { signal: cancel.signal });
+  await expect.poll(() => desk.site.requests.map(({ path }) => path)).toContain('/held');
+  cancel.abort();
+  await expect(clicking).rejects.toThrow();
+  await expect.poll(() => lastLogged('browser_click')).toMatchObject({ code: 'cancelled', ending: 'maybe_done' });
+  const lastMoment = `chrome.storage.session.get('timeline').then(({ timeline }) => timeline.at(-1))`;
+  expect(headlineOf(await desk.person.inGuard(lastMoment))).toBe('May have been done: click');
 });
 
 test('a form that the browser holds back is reported with its message, after a click and after Enter', async () => {

@@ -110,7 +110,7 @@ test.each(['textarea', 'codemirror6', 'prosemirror'])(
   },
 );
 
-test('a piece that is absent or ambiguous is refused, and only an exact one changes', async () => {
+test('a piece that is absent or ambiguous is refused, only an exact one changes, and thousands of lines arrive', async () => {
   const { agent, page } = await open('/textarea.html');
   const target = refOf(page, 'textbox');
   const value = () => inPage('/textarea', `document.querySelector('textarea').value`);
@@ -119,6 +119,8 @@ test('a piece that is absent or ambiguous is refused, and only an exact one chan
   expect((await agent.try('edit', { target, old: ': ', new: '' })).text).toMatch(/2 times, in line 2, 4.*Not done/s);
   await agent.call('edit', { target, old: 'd: 2', new: 'd: 3' });
   expect(await value()).toBe('a:\n  b: 1\n  c:\n    d: 3');
+  await agent.call('type', { target, text: 'line\r\n'.repeat(5000) });
+  expect(await value()).toBe('line\n'.repeat(5000));
 });
 
 describe('a field', () => {
@@ -128,7 +130,7 @@ describe('a field', () => {
     const { agent } = await open('/fields');
     const refusals = [
       ['digits', '12ab', /did not keep.*"12"/s, '7'],
-      ['short', 'too long', /takes 4 characters/, 'old'],
+      ['short', 'too long', /8 characters, and the field takes 4/, 'old'],
       ['short', 'a\nb', /one line/, 'old'],
       ['count', '1,200', /takes a number/, '1'],
     ];
