@@ -4,6 +4,8 @@ export interface PageText {
   text: string;
   /** A frame did not answer, or an editor gave only the lines that it draws. */
   isPartial: boolean;
+  /** Transparent text was left out. */
+  hasUnseen: boolean;
 }
 
 export interface RowQuery {

@@ -194,6 +194,7 @@ export class PlaywrightPage implements PageView {
       return {
         text: read.flatMap((each) => each?.text || []).join('\n\n'),
         isPartial: read.some((each) => each?.isPartial ?? true),
+        hasUnseen: read.some((each) => each?.hasUnseen),
       };
     });
   }

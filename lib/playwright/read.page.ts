@@ -1,5 +1,6 @@
 // Reads what a page shows. It runs in the isolated world, where a secret field's value reads as masked.
 import type { PageText, RowQuery } from './page-queries.ts';
+import { Sight } from './snapshot/sight.page.ts';
 import { codeTextOf } from './text/code-editor.page.ts';
 import { type Editable, editableAt, editablesIn, parentOf } from './text/editables.page.ts';
 import { richTextOf } from './text/rich-text.page.ts';
@@ -11,12 +12,12 @@ const WITHOUT_TEXT = /^(?:checkbox|radio|hidden|image|file)$/;
 /** Some text, or the number of line breaks that must stand between its neighbours. */
 type Piece = { text: string; collapses: boolean } | number;
 
-/** The whole text of each editor, by the element that shows it. */
-type Editors = Map<Element, string>;
+/** What stands for an element: the whole text of an editor, or nothing for text that cannot be seen. */
+type Standins = Map<Element, string>;
 
 export function frameText(): Promise<PageText> | PageText {
   const root = document.body ?? document.documentElement;
-  return innerWidth && root ? withEditors(root, editablesIn(root)) : { text: '', isPartial: false };
+  return innerWidth && root ? withEditors(root, editablesIn(root)) : { text: '', isPartial: false, hasUnseen: false };
 }
 
 /** A code editor's own input, or any of its lines, stands for the editor. */
@@ -46,16 +47,26 @@ export function pageRows(query: RowQuery): unknown[] {
 }
 
 async function withEditors(root: Element, editables: Editable[]): Promise<PageText> {
-  const editors: Editors = new Map();
+  const standins: Standins = new Map();
   let isPartial = false;
   for (const editable of editables) {
-    if (editable.kind === 'rich') editors.set(editable.box, richTextOf(editable.box).text);
+    if (editable.kind === 'rich') standins.set(editable.box, richTextOf(editable.box).text);
     if (editable.kind !== 'code') continue;
     const whole = await codeTextOf(editable);
     if (whole === null) isPartial = true;
-    else editors.set(editable.box, whole);
+    else standins.set(editable.box, whole);
   }
-  return { text: textOf(root, editors), isPartial };
+  const unseen = transparentIn(root).filter((element) => textOf(element, new Map()).trim());
+  for (const element of unseen) standins.set(element, '');
+  return { text: textOf(root, standins), isPartial, hasUnseen: unseen.length > 0 };
+}
+
+/** The outermost of them, and no field: a widget may lay one over what it draws. */
+function transparentIn(root: Element): Element[] {
+  const sight = new Sight();
+  const isTransparent = (element: Element | null) =>
+    element !== null && !element.checkVisibility({ opacityProperty: true }) && sight.veilOf(element) === 'transparent';
+  return find(root, ':not(input, textarea, select)', isTransparent).filter((each) => !isTransparent(parentOf(each)));
 }
 
 function attributeOf(element: Element, name: string): string | null {
@@ -64,9 +75,9 @@ function attributeOf(element: Element, name: string): string | null {
   return isAddress ? new URL(value, element.baseURI).href : value;
 }
 
-function find(root: Element, selector: string): Element[] {
+function find(root: Element, selector: string, isWanted = isShown): Element[] {
   const roots = [root, ...shadowRootsIn(root)];
-  return roots.flatMap((each) => [...each.querySelectorAll(selector)]).filter(isShown);
+  return roots.flatMap((each) => [...each.querySelectorAll(selector)]).filter(isWanted);
 }
 
 function shadowRootsIn(root: Element | ShadowRoot): ShadowRoot[] {
@@ -76,11 +87,11 @@ function shadowRootsIn(root: Element | ShadowRoot): ShadowRoot[] {
 }
 
 /** White space stands as the page draws it, so the text of a field, an editor or a `pre` is exact. */
-function textOf(root: Element, editors: Editors): string {
+function textOf(root: Element, standins: Standins): string {
   if (root instanceof HTMLSelectElement) return isShown(root) ? root.value : '';
   let whole = '';
   let [breaks, space] = [0, ''];
-  for (const piece of piecesOf(root, holdersIn(root, editors), editors)) {
+  for (const piece of piecesOf(root, holdersIn(root, standins), standins)) {
     if (typeof piece === 'number') {
       breaks = Math.max(breaks, piece);
       continue;
@@ -96,21 +107,21 @@ function textOf(root: Element, editors: Editors): string {
 }
 
 /** The elements that are read child by child, because `innerText` would miss something in them. */
-function holdersIn(root: Element, editors: Editors): Set<Element> {
+function holdersIn(root: Element, standins: Standins): Set<Element> {
   const holders = new Set<Element>();
   const trees = shadowRootsIn(root);
   const opaque = [root, ...trees].flatMap((tree) => [...tree.querySelectorAll(OPAQUE)]);
-  for (const start of [...opaque, ...trees.map(({ host }) => host), ...editors.keys()]) {
+  for (const start of [...opaque, ...trees.map(({ host }) => host), ...standins.keys()]) {
     for (let at: Element | null = start; at && !holders.has(at); at = parentOf(at)) holders.add(at);
   }
   return holders;
 }
 
-function piecesOf(element: Element, holders: Set<Element>, editors: Editors): Piece[] {
+function piecesOf(element: Element, holders: Set<Element>, standins: Standins): Piece[] {
   const exact = (text: string) => ({ text, collapses: false });
   const gap = { text: ' ', collapses: true };
   if (!isDrawn(element)) return [];
-  const own = editors.get(element) ?? fieldText(element);
+  const own = standins.get(element) ?? fieldText(element);
   if (own !== undefined)
     return isShown(element) ? [own.includes('\n') ? 1 : gap, exact(own), own.includes('\n') ? 1 : gap] : [];
   if (element.localName === 'br') return [exact('\n')];
@@ -140,7 +151,7 @@ function piecesOf(element: Element, holders: Set<Element>, editors: Editors): Pi
       ];
     }
     if (!(child instanceof Element) || !isDrawn(child)) return [];
-    const inside = piecesOf(child, holders, editors);
+    const inside = piecesOf(child, holders, standins);
     const { display } = getComputedStyle(child);
     if (display === 'table-cell') return child.nextElementSibling ? [...inside, exact('\t')] : inside;
     const breaks = child.localName === 'p' ? 2 : 1;

@@ -102,7 +102,7 @@ test('filled secret fields show in no snapshot, search, check, error, request or
     agent.try('verify_value', { type: 'textbox', element: label, target: refOf(page, label), value });
   expect((await verify('textbox "First"', VALUES.password)).text).toContain('not_permitted');
   expect((await verify('textbox "Note"', 'plain note')).isError).toBeUndefined();
-  expect((await agent.try('type', { target: refOf(page, 'CVC'), text: '1' })).text).toContain('value="[masked]"');
+  expect((await agent.try('type', { target: refOf(page, 'CVC'), text: '1' })).text).toContain('read-only');
   expect((await agent.try('click', { target: 'input' })).text).toMatch(/### Error.*value="\[masked\]"/s);
 
   await agent.call('click', { target: refOf(page, 'button "Send"') });

@@ -13,6 +13,7 @@ const ATTRIBUTES = ['href', 'src', 'alt', 'title', 'aria-label', 'datetime', 'id
 const READ_MS = 20_000;
 
 const PARTIAL = 'Some text may be missing: a frame did not answer, or an editor gave only the lines that it draws.';
+const UNSEEN = 'Transparent text is left out. A snapshot has it, marked as unseen.';
 const ESCAPED =
   'Not quite exact: a line that would pass for a part of this result has a \\ in front that the page lacks, and controls are escaped. A filename saves the exact text.';
 
@@ -47,10 +48,11 @@ export const readTool = defineTool({
       const page = await within({ ms: READ_MS, signal: call.signal, onTimeout: unresponsive }, async (signal) => {
         if (!query) return view.readText(target, signal);
         const rows = await view.readRows(target, query);
-        return { text: rows.map((row) => JSON.stringify(row)).join('\n'), isPartial: false };
+        return { text: rows.map((row) => JSON.stringify(row)).join('\n'), isPartial: false, hasUnseen: false };
       });
       const { text, notes } = await withPdfs(page.text, pdfs, { view, call, goesOn: Boolean(wanted.offset) });
       if (page.isPartial) notes.push(fromBridge(PARTIAL));
+      if (page.hasUnseen) notes.push(fromBridge(UNSEEN));
       if (!text)
         return { parts: [fromBridge(query ? 'No visible element matches.' : 'There is no visible text.'), ...notes] };
       if (!wanted.filename && escapeUntrusted(text) !== text) notes.push(fromBridge(ESCAPED));

@@ -25,7 +25,9 @@ export async function perform<Args>(action: Action<Args>, args: Args, where: Sur
     const keys = left.filter((each) => !isButton(each));
     void letUp(tab.page, attached.sent, keys);
   };
-  const running = inPartOfCall(givenUp.signal, () => action(acting, args)).then(end, (error) => end(error).then(() => Promise.reject(error)));
+  const running = inPartOfCall(givenUp.signal, () => action(acting, args)).then(end, (error) =>
+    end(error).then(() => Promise.reject(error)),
+  );
   let failure: Failure | undefined;
   try {
     if (!(await tab.untilModal(() => running.then(() => true)))) throw new Interrupted('The page opened a dialog');

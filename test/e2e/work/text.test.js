@@ -123,6 +123,13 @@ test('a piece that is absent or ambiguous is refused, only an exact one changes,
   expect(await value()).toBe('line\n'.repeat(5000));
 });
 
+test('a reading has the values of fields, and says that it leaves out text that cannot be seen', async () => {
+  const { agent } = await open('/form-hints.html');
+  const result = await agent.call('read');
+  expect(pageText(result)).toBe('nobody 50 Send\nDraft');
+  expect(result).toContain('Transparent text is left out');
+});
+
 describe('a field', () => {
   const heldBy = (id) => inPage('/fields', `document.getElementById('${id}').value`);
 
