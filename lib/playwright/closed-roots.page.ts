@@ -86,7 +86,8 @@ function judge(listeners: (Listeners | null)[], ...roots: ShadowRoot[]): void {
     if (!known?.needsJudging) continue;
     const heard = listeners[index];
     known.owner = heard === 'page' ? 'page' : heard === 'nobody' && !floatsOverPage(root) ? 'likely' : 'doubtful';
-    known.needsJudging = known.owner === 'doubtful';
+    // A question that the guard refused is not asked again.
+    known.needsJudging = known.owner === 'doubtful' && heard !== null;
   }
 }
 

@@ -9,10 +9,8 @@ const FIELDS = 'input, textarea, select';
 /** A page hides these and draws its own in their place, but they are what takes the click. */
 const STYLED_INPUTS = 'input:is([type=checkbox], [type=radio], [type=file], [type=range])';
 /** Text that these keep for screen readers is their name. */
-const CONTROLS = `a[href], button, label, legend, summary, th, ${[
-  ...['button', 'link', 'tab', 'option', 'checkbox', 'radio', 'switch'].map((role) => `[role=${role}]`),
-  '[role^=menuitem]',
-]}`;
+const CONTROLS = `a[href], button, label, legend, summary, th, [role=button], [role=link], [role=tab], [role=option],
+  [role=checkbox], [role=radio], [role=switch], [role^=menuitem]`;
 const FLATTENED = /[\n\t]|\s\s/;
 
 /** Gives null for a document that has no body yet. */
