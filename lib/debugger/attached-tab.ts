@@ -55,6 +55,8 @@ export class AttachedTab {
   readonly documents: Documents;
   readonly responses = new Responses();
   readonly sent = new SentInput();
+  /** Sends a command of the bridge's own to the page. */
+  readonly command = typedSend((method, params) => this.send(undefined, method, params));
   private readonly failing = new AbortController();
   /** Aborted, with the cause, when the page crashes or the browser will not have it debugged. */
   readonly failed = this.failing.signal;

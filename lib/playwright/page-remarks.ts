@@ -1,8 +1,8 @@
 import type { Page } from 'playwright-core';
 import type { Documents } from '../debugger/documents.ts';
 import type { Remark } from './actions/acting.ts';
-import { loadFailure, SIGN_IN } from './load-failures.ts';
-import { pdfsIn } from './pdfs.ts';
+import { loadFailure, SIGN_IN } from './actions/load-failures.ts';
+import { pdfsIn } from './reading/pdfs.ts';
 
 const MOST_NAMED = 10;
 const MAX_ADDRESS = 2000;

@@ -1,25 +1,22 @@
 import type { ElementHandle, Locator, Page } from 'playwright-core';
-import * as z from 'zod';
 import { ignoring, noting } from '../async/catching.ts';
-import { within } from '../async/waiting.ts';
 import type { AttachedTab } from '../debugger/attached-tab.ts';
 import type { OpenChooser } from '../debugger/file-chooser.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { BridgeError, messageOf } from '../protocol/errors.ts';
 import type { Action, Remark } from './actions/acting.ts';
 import { perform } from './actions/perform.ts';
+import { chooseFiles, dropFiles } from './actions/uploads.ts';
 import { againAfterRecovery } from './call-scope.ts';
 import { Collector } from './collector.ts';
 import { describeElement } from './elements.ts';
-import { fetchIn } from './fetch.ts';
+import { PageHistory } from './history/page-history.ts';
 import type { Backend } from './internals/backend.ts';
 import type { Params } from './internals/bundle.ts';
 import { skipElementPreviews } from './internals/previews.ts';
 import { McpTab, type TabHeader } from './internals/tab.ts';
-import { runIsolated } from './isolated.ts';
+import { SecretFields } from './masks/secret-fields.ts';
 import type { PageOptions } from './options.ts';
-import { ignoringPageFailure } from './page-failures.ts';
-import { PageHistory } from './page-history.ts';
 import type { OwnRequest, OwnResponse, PageText, RowQuery } from './page-queries.ts';
 import { remarksOn } from './page-remarks.ts';
 import type {
@@ -36,18 +33,15 @@ import type {
   ToolAnswer,
   Wait,
 } from './page-view.ts';
-import { drawnPdfs, framesOutsidePdfs, pdfsIn } from './pdfs.ts';
+import { fetchIn } from './reading/fetch.ts';
+import { drawnPdfs, framesOutsidePdfs, pdfsIn } from './reading/pdfs.ts';
+import { rowsIn, textIn, textOfFrames } from './reading/read.ts';
 import type { RefPrefixes } from './refs.ts';
-import { SecretFields } from './secret-fields.ts';
 import { settleAfterActions, untilArrived } from './settle.ts';
 import { type Snapshot, Snapshots } from './snapshot/snapshots.ts';
 import { invalidArguments } from './tool-schemas.ts';
 import { sourcesFor } from './tool-sources.ts';
-import { chooseFiles, dropFiles } from './uploads.ts';
 import { waitFor } from './waiting.ts';
-
-/** A frame that loads lazily has no document to ask. */
-const FRAME_MS = 1000;
 
 /** What all pages of a session share. */
 export interface Shared {
@@ -179,33 +173,19 @@ export class PlaywrightPage implements PageView {
   }
 
   readText(target: string | undefined, signal: AbortSignal): Promise<PageText> {
-    return this.secretFields.whileMasked(async () => {
-      if (target)
-        return (await this.withElement(target, (element) => runIsolated({ element }, 'read', 'text'))) as PageText;
-      const onTimeout = () => new BridgeError('tab_unresponsive', 'A frame does not answer.', 'Read the page again.');
-      const texts = framesOutsidePdfs(this.page, this.attached.documents).map((frame) => {
-        const read = () => runIsolated({ frame }, 'read', 'frameText') as Promise<PageText>;
-        if (frame === this.page.mainFrame()) return read();
-        return within({ ms: FRAME_MS, signal, onTimeout }, () => read().catch(ignoringPageFailure)).catch(
-          ignoring('tab_unresponsive'),
-        );
-      });
-      const read = await Promise.all(texts);
-      return {
-        text: read.flatMap((each) => each?.text || []).join('\n\n'),
-        isPartial: read.some((each) => each?.isPartial ?? true),
-        hasUnseen: read.some((each) => each?.hasUnseen),
-      };
-    });
+    return this.secretFields.whileMasked(() =>
+      target
+        ? this.withElement(target, textIn)
+        : textOfFrames(framesOutsidePdfs(this.page, this.attached.documents), signal),
+    );
   }
 
-  async readRows(target: string | undefined, query: RowQuery): Promise<unknown[]> {
-    const rows = await this.secretFields.whileMasked(() =>
+  readRows(target: string | undefined, query: RowQuery): Promise<unknown[]> {
+    return this.secretFields.whileMasked(() =>
       target
-        ? this.withElement(target, (element) => runIsolated({ element }, 'read', 'rows', query))
-        : runIsolated({ frame: this.page.mainFrame() }, 'read', 'pageRows', query),
+        ? this.withElement(target, (element) => rowsIn({ element }, query))
+        : rowsIn({ frame: this.page.mainFrame() }, query),
     );
-    return z.array(z.unknown()).parse(rows);
   }
 
   async pdfs(target: string | undefined): Promise<ShownPdf[]> {

@@ -1,10 +1,10 @@
 import type { KnownSecrets } from '../policy/masks/known.ts';
 import { maskSecrets, maskUrls } from '../policy/masks.ts';
 import { BridgeError } from '../protocol/errors.ts';
+import { isOfLevel, type PageHistory } from './history/page-history.ts';
+import { checkPart } from './history/request-parts.ts';
 import type { Params } from './internals/bundle.ts';
 import type { TabSources } from './internals/tab.ts';
-import { isOfLevel, type PageHistory } from './page-history.ts';
-import { checkPart } from './request-parts.ts';
 import type { Snapshots } from './snapshot/snapshots.ts';
 
 export interface Sources {

@@ -4,7 +4,7 @@ import { CdpBrowser, type CdpClient, type CdpRequest } from '../debugger/cdp-bro
 import type { GuardSession } from '../link/guard-session.ts';
 import { toBridgeError } from '../protocol/errors.ts';
 import { asEvent, type CdpMethod, typedSend } from '../protocol/requests/cdp.ts';
-import { OpenRequests } from './open-requests.ts';
+import { OpenRequests } from './history/open-requests.ts';
 
 const PICTURES: string[] = ['Page.captureScreenshot', 'Page.printToPDF'] satisfies CdpMethod[];
 

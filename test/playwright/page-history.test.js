@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { MOST_OPEN_REQUESTS } from '../../lib/playwright/open-requests.ts';
-import { KEPT_ENTRIES } from '../../lib/playwright/page-history.ts';
+import { MOST_OPEN_REQUESTS } from '../../lib/playwright/history/open-requests.ts';
+import { KEPT_ENTRIES } from '../../lib/playwright/history/page-history.ts';
 import { openTab, SITE } from './made-up-browser.js';
 
 function times(count, act) {

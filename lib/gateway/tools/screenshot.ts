@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Acting } from '../../playwright/actions/acting.ts';
-import { IMAGE_TYPES, type ImageType, type Picture, takePicture } from '../../playwright/pictures.ts';
+import { IMAGE_TYPES, type ImageType, type Picture, takePicture } from '../../playwright/reading/pictures.ts';
 import { EXCERPT_FIELDS } from '../excerpt.ts';
 import { fromBridge, type Outcome } from '../outcome.ts';
 import { ELEMENT_FIELDS } from '../tabs/page-tools.ts';

@@ -6,8 +6,8 @@ import { againAfterRecovery } from '../call-scope.ts';
 import type { CodeWriter } from '../internals/backend.ts';
 import type { McpTab, Resolved } from '../internals/tab.ts';
 import { pickIsolated, runIsolated } from '../isolated.ts';
+import type { SecretFields } from '../masks/secret-fields.ts';
 import { ignoringPageFailure } from '../page-failures.ts';
-import type { SecretFields } from '../secret-fields.ts';
 import { isAtRest } from '../settle.ts';
 
 const POLL_MS = 40;
@@ -98,8 +98,8 @@ export class Acting {
 
   /** The element that has the focus, in whichever frame. */
   async focused(frame = this.page.mainFrame()): Promise<ElementHandle> {
-    const active = await frame.evaluateHandle('document.activeElement ?? document.documentElement');
-    const element = this.keep(active as ElementHandle);
+    const root = await this.root(frame);
+    const element = (await this.pick(root, 'tree', 'focusedElement')) ?? root;
     const inner = await element.contentFrame();
     return inner ? this.focused(inner) : element;
   }

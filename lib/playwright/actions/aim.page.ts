@@ -1,17 +1,7 @@
 // Says what stands between the pointer and an element, and what a person would click in a checkbox's place.
-import { parentOf } from '../snapshot/sight.page.ts';
-import {
-  around,
-  elementAt,
-  holds,
-  inside,
-  isDisabled,
-  isInView,
-  isShown,
-  MIN_SIDE,
-  middleOf,
-  type Point,
-} from './drawn.page.ts';
+
+import { elementAt, holds, isDisabled, isInView, isShown, MIN_SIDE, middleOf, type Point } from '../dom/drawn.page.ts';
+import { around, inside, parentOf } from '../dom/tree.page.ts';
 
 const NATIVE_BOX = 'input:is([type=checkbox], [type=radio])';
 const BOX = `${NATIVE_BOX}, [role=checkbox], [role=radio], [role=switch], [role=menuitemcheckbox], [role=menuitemradio]`;

@@ -1,6 +1,7 @@
 // Brings the ends of a drag into view, and tells whether the drag changed the document.
-import { childrenOf } from '../snapshot/sight.page.ts';
-import { around, elementAt, holds, inside, middleOf, type Point } from './drawn.page.ts';
+
+import { elementAt, holds, middleOf, type Point } from '../dom/drawn.page.ts';
+import { around, childrenOf, inside } from '../dom/tree.page.ts';
 
 /** Where a page keeps the place and the size of what is dragged. Classes change for a mere hover. */
 const TELLING = /^(?:style|transform|d|points|c?[xy][12]?|width|height|aria-(?:valuenow|selected)|data-[xy])$/;

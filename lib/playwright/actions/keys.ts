@@ -1,6 +1,5 @@
 import { isKind } from '../../async/catching.ts';
 import { clipboardRefusal, usesClipboard } from '../../policy/clipboard.ts';
-import { typedSend } from '../../protocol/requests/cdp.ts';
 import { Failure } from '../page-failures.ts';
 import type { Acting, Action } from './acting.ts';
 import { parseKeys } from './key-names.ts';
@@ -48,12 +47,11 @@ export async function typeKeys(acting: Acting, text: string): Promise<void> {
 
 async function pressCharacter({ attached, signal }: Acting, key: string, held: string[]): Promise<void> {
   signal.throwIfAborted();
-  const send = typedSend((method, params) => attached.send(undefined, method, params));
   const modifiers = held.reduce((bits, name) => bits | (MODIFIER_BITS[name.replace(/Left|Right/, '')] ?? 0), 0);
   const text = held.every((name) => name.startsWith('Shift')) ? key : '';
   // Sent together, so that nothing can come between them and leave the key down.
   await Promise.all([
-    send('Input.dispatchKeyEvent', { type: text ? 'keyDown' : 'rawKeyDown', key, text, modifiers }),
-    send('Input.dispatchKeyEvent', { type: 'keyUp', key, modifiers }),
+    attached.command('Input.dispatchKeyEvent', { type: text ? 'keyDown' : 'rawKeyDown', key, text, modifiers }),
+    attached.command('Input.dispatchKeyEvent', { type: 'keyUp', key, modifiers }),
   ]);
 }

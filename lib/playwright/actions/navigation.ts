@@ -1,8 +1,7 @@
 import { messageOf } from '../../protocol/errors.ts';
-import { typedSend } from '../../protocol/requests/cdp.ts';
-import { loadFailure } from '../load-failures.ts';
 import { Failure, ignoringPageFailure } from '../page-failures.ts';
 import type { Acting, Action } from './acting.ts';
+import { loadFailure } from './load-failures.ts';
 
 /** Once a page can be read, its images and frames get this long. */
 const LOAD_MS = 5000;
@@ -18,8 +17,7 @@ export const goTo: Action<Patience & { url: string }> = async (acting, { url, ms
 };
 
 export const goBack: Action<Patience> = async (acting, { ms }) => {
-  const send = typedSend((method, params) => acting.attached.send(undefined, method, params));
-  const { entries, currentIndex } = await send('Page.getNavigationHistory');
+  const { entries, currentIndex } = await acting.attached.command('Page.getNavigationHistory');
   // Every tab of a session begins on a blank page.
   if (entries.slice(0, currentIndex).every(({ url }) => url === 'about:blank')) {
     throw new Failure('This tab has no earlier page.', 'Navigate to an address, or select another tab.');

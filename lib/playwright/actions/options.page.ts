@@ -1,7 +1,8 @@
 // Reads lists of options: a <select>, and the comboboxes and listboxes that pages make with ARIA.
+
 import { SECRET_PROBE } from '../../policy/secret-fields.ts';
-import { parentOf } from '../snapshot/sight.page.ts';
-import { around, inside, isDisabled, isShown, MIN_SIDE, oneLine, textsIn } from './drawn.page.ts';
+import { isDisabled, isShown, MIN_SIDE } from '../dom/drawn.page.ts';
+import { around, inside, oneLine, parentOf, textsIn } from '../dom/tree.page.ts';
 
 const OPENS_LIST =
   '[role=combobox], [aria-haspopup]:not([aria-haspopup=false], [aria-haspopup=dialog]), input[aria-autocomplete]';

@@ -1,6 +1,8 @@
 // Finds what scrolls, moves it, and reads the text that it draws.
-import { childrenOf, Sight, standsForPage } from '../snapshot/sight.page.ts';
-import { around, elementAt, inside, isShown, middleOf, oneLine, type Point } from './drawn.page.ts';
+
+import { elementAt, isShown, middleOf, type Point } from '../dom/drawn.page.ts';
+import { Sight, standsForPage } from '../dom/sight.page.ts';
+import { around, childrenOf, inside, oneLine } from '../dom/tree.page.ts';
 
 type Axis = 'x' | 'y';
 

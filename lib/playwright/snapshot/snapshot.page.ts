@@ -1,8 +1,10 @@
 // The snapshot of one document: Playwright's tree, with marks, and a list of what it leaves out.
+
+import { Sight, standsForPage } from '../dom/sight.page.ts';
+import { childrenOf, focusedElement, oneLine, parentOf } from '../dom/tree.page.ts';
 import { type AriaNode, buildTree, type Description, elementOf, writeTree } from '../internals/aria-tree.page.ts';
 import type { DocumentSnapshot, Omission, SnapshotQuery } from '../page-queries.ts';
 import { CODE_EDITORS, fieldMarks, pageMarks, paneMarks, surfaceMarks } from './marks.page.ts';
-import { childrenOf, parentOf, Sight, standsForPage } from './sight.page.ts';
 
 const UNSEEN = 'unseen';
 const FIELDS = 'input, textarea, select';
@@ -59,7 +61,7 @@ export function seenText(): string {
     return /^(?:inline|contents)/.test(display) && element.localName !== 'br' ? texts.join('') : ` ${texts.join('')} `;
   };
   const root = document.body ?? document.documentElement;
-  return root && innerWidth > 0 ? flattened(textIn(root)) : '';
+  return root && innerWidth > 0 ? oneLine(textIn(root)) : '';
 }
 
 /** Says, for each element in turn from the top down, what Playwright's tree does not. */
@@ -67,7 +69,7 @@ class Describer {
   readonly omissions = new Set<Omission>();
   readonly unseen = new Set<Element>();
   private readonly sight = new Sight();
-  private readonly focused = document.hasFocus() ? focusedIn(document) : null;
+  private readonly focused = document.hasFocus() ? focusedElement() : null;
 
   describe(element: Element, node: AriaNode | null): Description | undefined {
     const style = this.sight.styleOf(element);
@@ -132,11 +134,11 @@ function spreadUnseen(node: AriaNode | string): string[] {
   if (typeof node === 'string') return [];
   if (node.marks?.includes(UNSEEN)) {
     for (const child of node.children) markUnseen(child);
-    return [flattened(elementOf(node).textContent ?? '')];
+    return [oneLine(elementOf(node).textContent ?? '')];
   }
   const texts = node.children.flatMap(spreadUnseen);
   if (texts.length && !elementOf(node).matches('[aria-label], [aria-labelledby]')) {
-    node.name = flattened(texts.reduce((name, text) => name.replace(text, ''), node.name));
+    node.name = oneLine(texts.reduce((name, text) => name.replace(text, ''), node.name));
   }
   return texts;
 }
@@ -162,15 +164,4 @@ function dropUnseen(node: AriaNode): boolean {
 function shownValueOf(field: Element): string {
   const isSelect = field instanceof HTMLSelectElement;
   return ` ${isSelect ? [...field.options].map(({ label }) => label).join(' ') : field.getAttribute('value')} `;
-}
-
-function focusedIn({ activeElement }: DocumentOrShadowRoot): Element | null {
-  return (activeElement?.shadowRoot && focusedIn(activeElement.shadowRoot)) ?? activeElement;
-}
-
-function flattened(text: string): string {
-  return text
-    .replace(/[\u200b\u00ad]/g, '')
-    .replace(/\s+/g, ' ')
-    .trim();
 }

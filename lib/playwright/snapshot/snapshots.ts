@@ -5,10 +5,10 @@ import { sleep, within } from '../../async/waiting.ts';
 import type { AttachedTab } from '../../debugger/attached-tab.ts';
 import { BridgeError } from '../../protocol/errors.ts';
 import { againAfterRecovery, signalOfCall } from '../call-scope.ts';
-import { findClosedRoots } from '../closed-roots.ts';
 import { onNewDocument } from '../internals/connection.ts';
 import { hasWorld, isolatedWorldOf, type Place } from '../internals/worlds.ts';
 import { runIsolated } from '../isolated.ts';
+import { findClosedRoots } from '../masks/closed-roots.ts';
 import { ignoringPageFailure } from '../page-failures.ts';
 import type { DocumentSnapshot, Omission, SnapshotQuery } from '../page-queries.ts';
 

@@ -1,7 +1,8 @@
 // A code editor draws only the lines in view, and has no value to read. But every one answers the keys that select, and
 // says what is selected when it hears of a copy. These events are made here, so the browser does nothing about them,
 // and the person's clipboard is never touched.
-import { type Editable, focusedElement, isApart } from './editables.page.ts';
+import { focusedElement } from '../dom/tree.page.ts';
+import { type Editable, isApart } from './editables.page.ts';
 import { announceSelection, richTextOf, selectContents, selectStretch } from './rich-text.page.ts';
 
 /** In a terminal, and in an editor's Vim mode, the key that selects all is a command. */

@@ -1,4 +1,5 @@
 // Finds what takes text in a page, and tells its kinds apart by how they are built.
+import { around, inside } from '../dom/tree.page.ts';
 
 /**
  * - `field`: an input or a textarea, whose value is its text.
@@ -36,13 +37,14 @@ export function editableAt(given: Element): Editable | undefined {
   if (own && !segmentsIn(element).length) return own;
   const [segment] = segmentsIn(element);
   if (segment) return { kind: 'segments', input: segment, box: element };
-  const inside = editablesIn(element);
-  return inside.length === 1 ? inside[0] : inside.length ? undefined : editorAround(element);
+  const held = editablesIn(element);
+  return held.length === 1 ? held[0] : held.length ? undefined : editorAround(element);
 }
 
-/** Those that are drawn, in open shadow roots too. An editor counts once, whatever else it has that takes text. */
+/** Those that are drawn, in shadow roots too. An editor counts once, whatever else it has that takes text. */
 export function editablesIn(root: Element): Editable[] {
-  const found = deepQuery(root, CANDIDATES)
+  const found = inside(root)
+    .filter((each): each is HTMLElement => each instanceof HTMLElement && each.matches(CANDIDATES))
     .filter((each) => each.checkVisibility() && each.ariaHidden !== 'true' && !each.parentElement?.isContentEditable)
     .flatMap((each) => asEditable(each) ?? []);
   const editors = found.filter(({ kind }) => kind === 'code');
@@ -50,7 +52,7 @@ export function editablesIn(root: Element): Editable[] {
 }
 
 export function segmentsIn(box: Element): HTMLElement[] {
-  return [box, ...deepQuery(box, '*')].filter(
+  return [box, ...inside(box)].filter(
     (each): each is HTMLElement => each instanceof HTMLElement && each.matches('[role=spinbutton]:not(input)'),
   );
 }
@@ -58,16 +60,6 @@ export function segmentsIn(box: Element): HTMLElement[] {
 /** Whether an editor takes its keys in an element that does not hold its text. */
 export function isApart(input: HTMLElement): boolean {
   return input instanceof HTMLTextAreaElement ? isSliver(input) : Boolean(Reflect.get(input, 'editContext'));
-}
-
-export function focusedElement(): Element | null {
-  let element = document.activeElement;
-  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
-  return element;
-}
-
-export function parentOf(element: Element): HTMLElement | null {
-  return element.parentElement ?? ((element.getRootNode() as ShadowRoot).host as HTMLElement | undefined) ?? null;
 }
 
 function asEditable(input: HTMLElement): Editable | undefined {
@@ -104,17 +96,16 @@ function isSliver(input: HTMLElement): boolean {
 
 /** The nearest element, from the input outwards, that has a size and lines of its own. */
 function boxOfEditor(input: HTMLElement): HTMLElement | undefined {
-  let at: HTMLElement | null = input;
-  for (let depth = 0; at && depth < EDITOR_DEPTH; depth++, at = parentOf(at)) {
+  for (const at of around(input).slice(0, EDITOR_DEPTH)) {
     const holdsMore = [...at.children].some((child) => !child.contains(input));
-    if (holdsMore && Math.min(at.offsetWidth, at.offsetHeight) > SLIVER_PX) return at;
+    if (holdsMore && at instanceof HTMLElement && Math.min(at.offsetWidth, at.offsetHeight) > SLIVER_PX) return at;
   }
   return input instanceof HTMLTextAreaElement ? undefined : input;
 }
 
 function editorAround(element: Element): Editable | undefined {
-  let at = parentOf(element);
-  for (let depth = 0; at && at !== document.body && depth < EDITOR_DEPTH; depth++, at = parentOf(at)) {
+  // Neither the body nor the root is an editor's own.
+  for (const at of around(element).slice(1, -2).slice(0, EDITOR_DEPTH)) {
     const editor = editablesIn(at).find(({ kind, box }) => kind === 'code' && box.contains(element));
     if (editor) return editor;
   }
@@ -125,10 +116,4 @@ function hostOf(element: HTMLElement): HTMLElement {
   const { parentElement: parent } = element;
   if (element.matches('input, textarea, body')) return element;
   return parent?.isContentEditable ? hostOf(parent) : element;
-}
-
-function deepQuery(root: Element | ShadowRoot, selector: string): HTMLElement[] {
-  const hosts = [...(root instanceof Element ? [root] : []), ...root.querySelectorAll('*')];
-  const inShadows = hosts.flatMap(({ shadowRoot }) => (shadowRoot ? deepQuery(shadowRoot, selector) : []));
-  return [...root.querySelectorAll<HTMLElement>(selector), ...inShadows];
 }

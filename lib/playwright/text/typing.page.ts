@@ -1,7 +1,9 @@
 // What typing and editing ask of a page. Each export takes the element that the agent named.
+
 import { SECRET_PROBE } from '../../policy/secret-fields.ts';
+import { around, focusedElement } from '../dom/tree.page.ts';
 import { codeTextOf, press, selectAll, selectCode } from './code-editor.page.ts';
-import { type Editable, editableAt, focusedElement, parentOf, segmentsIn } from './editables.page.ts';
+import { type Editable, editableAt, segmentsIn } from './editables.page.ts';
 import { announceSelection, keepsSpace, richTextOf, selectStretch, stretchOf } from './rich-text.page.ts';
 import type { Holding, Pasted, Traits } from './text-queries.ts';
 
@@ -50,13 +52,14 @@ export async function read(element: Element): Promise<Holding> {
   const editable = editableOf(element);
   if (!editable?.input.isConnected) return { text: null, hasFocus: false, complaint: '', nearby: '' };
   const { kind, input } = editable;
-  let around = input;
-  for (let level = 0; level < NEARBY_LEVELS; level++) around = parentOf(around) ?? around;
+  const surroundings = around(input)
+    .slice(0, NEARBY_LEVELS + 1)
+    .at(-1);
   return {
     text: await textOf(editable),
     hasFocus: holdsFocus(input),
     complaint: (input as Partial<HTMLInputElement>).validationMessage ?? '',
-    nearby: kind === 'field' ? (around.textContent ?? '').slice(0, 20_000) : '',
+    nearby: kind === 'field' ? (surroundings?.textContent ?? '').slice(0, 20_000) : '',
   };
 }
 
@@ -162,8 +165,7 @@ function textOf(editable: Editable): string | Promise<string | null> {
 }
 
 function holdsFocus(element: Element): boolean {
-  for (let at = focusedElement(); at; at = parentOf(at)) if (at === element) return true;
-  return false;
+  return around(focusedElement() ?? undefined).includes(element);
 }
 
 /** A grid takes its pastes in a field that cannot be seen. A field that can be is another target, and gets nothing. */

@@ -1,4 +1,5 @@
 // Whether what is drawn could be seen by someone who scrolls to it.
+import { childrenOf, parentOf } from './tree.page.ts';
 
 type Span = [from: number, to: number];
 type Area = [x: Span, y: Span];
@@ -110,16 +111,6 @@ export class Sight {
 export function standsForPage(element: Element): boolean {
   const root = document.documentElement;
   return element === root || (element === document.body && getComputedStyle(root).overflow === 'visible');
-}
-
-/** The element that it is drawn in, through slots and shadow roots. */
-export function parentOf(node: Element | Text): Element | null {
-  return node.assignedSlot ?? node.parentElement ?? (node.parentNode as ShadowRoot | null)?.host ?? null;
-}
-
-export function childrenOf(element: Element): Node[] {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length ? assigned : [...(element.shadowRoot ?? element).childNodes];
 }
 
 function remembered<T>(answers: Map<Element, T>, element: Element, find: () => T): T {

@@ -3,13 +3,12 @@
  * site's zoom. They also have no bound, and a picture that is too large can end an agent's conversation.
  */
 import * as z from 'zod';
-import { within } from '../async/waiting.ts';
-import { BridgeError } from '../protocol/errors.ts';
-import { typedSend } from '../protocol/requests/cdp.ts';
-import type { Acting } from './actions/acting.ts';
-import { againAfterRecovery } from './call-scope.ts';
-import { runIsolated } from './isolated.ts';
-import { Failure } from './page-failures.ts';
+import { within } from '../../async/waiting.ts';
+import { BridgeError } from '../../protocol/errors.ts';
+import type { Acting } from '../actions/acting.ts';
+import { againAfterRecovery } from '../call-scope.ts';
+import { runIsolated } from '../isolated.ts';
+import { Failure } from '../page-failures.ts';
 
 export const IMAGE_TYPES = ['png', 'jpeg', 'webp'] as const;
 export type ImageType = (typeof IMAGE_TYPES)[number];
@@ -77,7 +76,7 @@ async function viewOf(acting: Acting, { target, fullPage }: PictureRequest): Pro
   await found?.element.scrollIntoViewIfNeeded({ timeout: acting.timeoutMs });
   const measures = await runIsolated({ frame: acting.page.mainFrame() }, 'pictures', 'measure');
   const { viewport, page, density, originX } = Measures.parse(measures);
-  const { pageX, pageY, zoom = 1 } = (await sendTo(acting)('Page.getLayoutMetrics')).cssVisualViewport;
+  const { pageX, pageY, zoom = 1 } = (await acting.attached.command('Page.getLayoutMetrics')).cssVisualViewport;
   let area = fullPage ? { x: 0, y: 0, ...page } : { x: originX + pageX, y: pageY, ...viewport };
   if (found) {
     const box = await found.element.boundingBox();
@@ -103,12 +102,8 @@ async function capture(
   const remedy = 'Try again, or take one of the viewport or of an element.';
   const onTimeout = () => new BridgeError('timed_out', 'The browser did not draw the picture in time.', remedy);
   const { data } = await within({ ms: CAPTURE_MS, signal: acting.signal, onTimeout }, () =>
-    acting.secretFields.whileCovered(() => sendTo(acting)('Page.captureScreenshot', params)),
+    acting.secretFields.whileCovered(() => acting.attached.command('Page.captureScreenshot', params)),
   );
   if (!data) throw new Failure('The browser gave an empty picture.', remedy);
   return Buffer.from(data, 'base64');
-}
-
-function sendTo({ attached }: Acting) {
-  return typedSend((method, params) => attached.send(undefined, method, params));
 }

@@ -1,11 +1,11 @@
 /** Finds the PDFs that a tab shows, and gets their bytes. The browser's viewer keeps its own copy from the debugger. */
 import type { ElementHandle, Frame, Page } from 'playwright-core';
-import type { Documents, ShownDocument } from '../debugger/documents.ts';
+import type { Documents, ShownDocument } from '../../debugger/documents.ts';
+import { frameIdOf } from '../internals/connection.ts';
+import { runIsolated } from '../isolated.ts';
+import { ignoringPageFailure } from '../page-failures.ts';
+import type { ShownPdf } from '../page-view.ts';
 import { fetchIn } from './fetch.ts';
-import { frameIdOf } from './internals/connection.ts';
-import { runIsolated } from './isolated.ts';
-import { ignoringPageFailure } from './page-failures.ts';
-import type { ShownPdf } from './page-view.ts';
 
 const MAX_BYTES = 32 * 1024 * 1024;
 /** A reader looks this far into a file for the mark of a PDF. */

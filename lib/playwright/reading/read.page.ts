@@ -1,9 +1,11 @@
 // Reads what a page shows. It runs in the isolated world, where a secret field's value reads as masked.
-import type { PageText, RowQuery } from './page-queries.ts';
-import { Sight } from './snapshot/sight.page.ts';
-import { codeTextOf } from './text/code-editor.page.ts';
-import { type Editable, editableAt, editablesIn, parentOf } from './text/editables.page.ts';
-import { richTextOf } from './text/rich-text.page.ts';
+
+import { Sight } from '../dom/sight.page.ts';
+import { parentOf } from '../dom/tree.page.ts';
+import type { PageText, RowQuery } from '../page-queries.ts';
+import { codeTextOf } from '../text/code-editor.page.ts';
+import { type Editable, editableAt, editablesIn } from '../text/editables.page.ts';
+import { richTextOf } from '../text/rich-text.page.ts';
 
 /** `innerText` sees into neither a shadow tree, a slot nor a field. */
 const OPAQUE = 'slot, input, textarea, select';
@@ -151,11 +153,11 @@ function piecesOf(element: Element, holders: Set<Element>, standins: Standins): 
       ];
     }
     if (!(child instanceof Element) || !isDrawn(child)) return [];
-    const inside = piecesOf(child, holders, standins);
+    const pieces = piecesOf(child, holders, standins);
     const { display } = getComputedStyle(child);
-    if (display === 'table-cell') return child.nextElementSibling ? [...inside, exact('\t')] : inside;
+    if (display === 'table-cell') return child.nextElementSibling ? [...pieces, exact('\t')] : pieces;
     const breaks = child.localName === 'p' ? 2 : 1;
-    return /^inline|^contents|^ruby/.test(display) ? inside : [breaks, ...inside, breaks];
+    return /^inline|^contents|^ruby/.test(display) ? pieces : [breaks, ...pieces, breaks];
   });
 }
 

@@ -1,5 +1,5 @@
-import type { Ending } from '../protocol/ending.ts';
-import { Failure } from './page-failures.ts';
+import type { Ending } from '../../protocol/ending.ts';
+import { Failure } from '../page-failures.ts';
 
 export const SIGN_IN = {
   cause: 'The site asks for HTTP sign-in, with a name and a password that only the person can give.',

@@ -1,7 +1,7 @@
 import type { Frame } from 'playwright-core';
 import * as z from 'zod';
-import { runIsolated } from './isolated.ts';
-import type { OwnRequest, OwnResponse } from './page-queries.ts';
+import { runIsolated } from '../isolated.ts';
+import type { OwnRequest, OwnResponse } from '../page-queries.ts';
 
 const Fetched = z.object({
   url: z.string(),

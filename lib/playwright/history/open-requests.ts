@@ -1,4 +1,4 @@
-import type { CdpEvent } from '../protocol/requests/cdp.ts';
+import type { CdpEvent } from '../../protocol/requests/cdp.ts';
 
 /** For a whole session. */
 export const MOST_OPEN_REQUESTS = 2000;

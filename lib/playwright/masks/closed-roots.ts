@@ -7,10 +7,10 @@
  * 4. The same is done inside the roots that were found.
  */
 import * as z from 'zod';
-import { ignoring, noting } from '../async/catching.ts';
-import type { Protocol } from '../protocol/requests/cdp.ts';
-import type { WorldDebugger } from './internals/worlds.ts';
-import type { Listeners } from './page-queries.ts';
+import { ignoring, noting } from '../../async/catching.ts';
+import type { Protocol } from '../../protocol/requests/cdp.ts';
+import type { WorldDebugger } from '../internals/worlds.ts';
+import type { Listeners } from '../page-queries.ts';
 
 /** A page that listens in a root at all does so on one of the first few nodes that have a listener. */
 const NODES_ASKED = 8;

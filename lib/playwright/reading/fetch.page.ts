@@ -1,5 +1,5 @@
 // Asks the page's own server for a resource, from the isolated world, where the page has not replaced `fetch`.
-import type { OwnRequest, OwnResponse } from './page-queries.ts';
+import type { OwnRequest, OwnResponse } from '../page-queries.ts';
 
 /** Gives null if there was no answer from this origin. The browser does not tell a script why. */
 export async function fetchOwn(request: OwnRequest): Promise<OwnResponse | null> {

@@ -1,6 +1,6 @@
 // Runs in Playwright's isolated world, whose prototypes the page neither shares nor sees.
-import { MASK } from '../policy/masks/names.ts';
-import { namesSecretField, SECRET_AUTOCOMPLETE, SECRET_PROBE, TESTS_VALUE } from '../policy/secret-fields.ts';
+import { MASK } from '../../policy/masks/names.ts';
+import { namesSecretField, SECRET_AUTOCOMPLETE, SECRET_PROBE, TESTS_VALUE } from '../../policy/secret-fields.ts';
 import { openClosedRoots } from './closed-roots.page.ts';
 
 type Field = HTMLInputElement | HTMLTextAreaElement;

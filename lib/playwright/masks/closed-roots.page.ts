@@ -1,6 +1,6 @@
 // Makes a page's closed shadow roots read as open ones in the isolated world. Only the debugger can find them, so the
 // bridge hands them in: closed-roots.ts has the steps.
-import type { Listeners } from './page-queries.ts';
+import type { Listeners } from '../page-queries.ts';
 
 interface Closed {
   root: ShadowRoot;

@@ -1,14 +1,14 @@
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import type { ElementHandle, FileChooser } from 'playwright-core';
-import { isKind, noting } from '../async/catching.ts';
-import { chunksOf } from '../files/chunks.ts';
-import { BridgeError } from '../protocol/errors.ts';
-import { mimeTypeOf } from './internals/bundle.ts';
-import type { McpTab } from './internals/tab.ts';
-import { runIsolated } from './isolated.ts';
-import { Failure } from './page-failures.ts';
-import type { Drop } from './page-view.ts';
+import { isKind, noting } from '../../async/catching.ts';
+import { chunksOf } from '../../files/chunks.ts';
+import { BridgeError } from '../../protocol/errors.ts';
+import { mimeTypeOf } from '../internals/bundle.ts';
+import type { McpTab } from '../internals/tab.ts';
+import { runIsolated } from '../isolated.ts';
+import { Failure } from '../page-failures.ts';
+import type { Drop } from '../page-view.ts';
 
 /** As base64, a chunk stays below the size from which V8 puts a string where it is collected late. */
 const CHUNK_BYTES = 90 * 1024;

@@ -1,7 +1,7 @@
 import type { Request, Response } from 'playwright-core';
-import { within } from '../async/waiting.ts';
-import { BridgeError } from '../protocol/errors.ts';
-import { ignoringPageFailure } from './page-failures.ts';
+import { within } from '../../async/waiting.ts';
+import { BridgeError } from '../../protocol/errors.ts';
+import { ignoringPageFailure } from '../page-failures.ts';
 
 /** How long a body that is still arriving is waited for. A stream never ends. */
 const ARRIVAL_MS = 3000;

@@ -1,9 +1,9 @@
 import type { ConsoleMessage, Page, Request } from 'playwright-core';
-import { Recent } from '../system/recent.ts';
-import { awaitedHeadersOf, onNewDocument, release } from './internals/connection.ts';
-import type { ConsoleCounts } from './internals/tab.ts';
-import type { PageOptions } from './options.ts';
-import type { PageState } from './page-view.ts';
+import { Recent } from '../../system/recent.ts';
+import { awaitedHeadersOf, onNewDocument, release } from '../internals/connection.ts';
+import type { ConsoleCounts } from '../internals/tab.ts';
+import type { PageOptions } from '../options.ts';
+import type { PageState } from '../page-view.ts';
 
 /** For each tab: of requests, of console messages and of uncaught errors. */
 export const KEPT_ENTRIES = 1000;
