@@ -54,6 +54,8 @@ beforeAll(async () => {
   guard.link.on('cdp.event', (event) => events.push(event));
   tabId = await guard.openTab(guard.link.closed);
   await guard.link.request('tabs.attach', { tabId });
+  // As every real client does. Chromium runs the guard's own script in new documents only while this domain is on.
+  await send('Page.enable');
   await send('Page.navigate', { url: page('twin') });
   await loaded(OPEN);
   takeHiddenRequests();
@@ -102,7 +104,10 @@ test("no navigation, of the page or of a frame, gives a document the extension's
     await send('Page.navigate', { url });
     expect(await evaluate('origin')).toBe('null');
   }
+  await evaluate('globalThis.isBeforeReload = true');
   await send('Page.reload');
+  // Chromium would never finish a navigation that starts just as this one commits.
+  await expect.poll(() => evaluate('[globalThis.isBeforeReload, origin].join()').catch(() => '')).toBe(',null');
   await send('Page.navigate', { url: page('twin') });
   await loaded(OPEN);
   const { entries, currentIndex } = await send('Page.getNavigationHistory');
@@ -146,8 +151,6 @@ test('the guard obeys no link that lacks the token', async () => {
 });
 
 test("the world of the guard's own script can be neither seen nor entered", async () => {
-  // Chromium runs that script in new documents only while this domain is on.
-  await send('Page.enable');
   await send('Runtime.enable');
   await send('Page.navigate', { url: page('twin') });
   await loaded(OPEN);
