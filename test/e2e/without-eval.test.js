@@ -30,7 +30,7 @@ const routes = {
 const desk = useDesk({ routes });
 const callers = useCallers(desk, { reader: ['--allow', 'read,fetch,flows'], plain: [] });
 
-async function agentAt(path, starting = callers.reader.sharedAgent(['--caps', 'flows'])) {
+async function agentAt(path, starting = callers.reader.sharedAgent(['--caps', 'flows'], { keepsTab: true })) {
   const agent = await starting;
   await agent.call('navigate', { url: desk.site.url(path) });
   return agent;

@@ -34,13 +34,15 @@ export async function startDesk({ routes, settings, prepare, ...browserOptions }
       desk.keep(await startAgent(home, ['mcp', profile, ...flags], options)),
     /**
      * Gives an agent whose session serves every test that asks by this key, which saves a second each. Between tests
-     * it gives up its tabs. It keeps its rules, its count of tabs and the secrets that it has masked.
+     * it gives up its tabs. It keeps its rules, its count of tabs and the secrets that it has masked. With `keepsTab`
+     * a lone tab stays too, with its history, which saves nearly as much again.
      */
-    async share(key, start) {
+    async share(key, start, { keepsTab = false } = {}) {
       if (!shared.has(key)) shared.set(key, await start());
       const agent = shared.get(key);
       agent.takeReceived();
-      return desk.keep({ ...agent, close: () => agent.call('close') });
+      const close = async () => (keepsTab && (await hasOneFreeTab(agent))) || agent.call('close');
+      return desk.keep({ ...agent, close });
     },
     sharedAgent: (flags = []) => desk.share(flags.join(' '), () => startAgent(home, ['mcp', 'Default', ...flags])),
     closeAgents: () => Promise.all(agents.splice(0).map((agent) => agent.close())),
@@ -66,6 +68,11 @@ export async function startDesk({ routes, settings, prepare, ...browserOptions }
   await prepare?.(desk);
   await desk.startBrowser();
   return desk;
+}
+
+async function hasOneFreeTab(agent) {
+  const { text } = await agent.try('tabs', { action: 'list' });
+  return text.match(/^- \d+: /gm)?.length === 1 && text.includes('(current)') && !text.includes('### Modal state');
 }
 
 export const NO_FOOTPRINT = { rules: 0, attached: 0, connectTabs: 0 };

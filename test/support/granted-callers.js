@@ -17,7 +17,7 @@ export function useCallers(desk, grants) {
       const connect = (more) => startAgentOverSsh(sshd, ['mcp', 'Default', ...more], { identity });
       callers[name] = {
         agent: async (more = []) => desk.keep(await connect(more)),
-        sharedAgent: (more = []) => desk.share([name, ...more].join(' '), () => connect(more)),
+        sharedAgent: (more = [], options = {}) => desk.share([name, ...more].join(' '), () => connect(more), options),
         start: (args) => spawn('ssh', sshd.sshArgs(line(args), identity)),
         bridge: (args, options) => sshd.ssh(line(args), { identity, ...options }),
       };

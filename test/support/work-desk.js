@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { build } from 'esbuild';
-import { beforeEach } from 'vitest';
+import { build, stop } from 'esbuild';
+import { afterAll, beforeEach } from 'vitest';
 import { useDesk } from './desk.js';
 import { useCallers } from './granted-callers.js';
 import { SAMPLES } from './home.js';
@@ -24,14 +24,17 @@ export function useWorkDesk({ routes, flags = [], browserFlags = [], ...options 
   });
   const callers = useCallers(desk, { worker: [] });
   beforeEach(() => void records.splice(0));
+  // esbuild's process ends with this file, and the next file's builds must not count on it.
+  afterAll(() => stop());
   return {
     desk,
     caller: () => callers.worker,
     /** What pages have posted during this test. Poll it. */
     records: () => [...records],
-    /** Gives the file's one agent, and the result of its going to that page. */
-    async open(path) {
-      const agent = await callers.worker.sharedAgent(flags);
+    /** Gives the file's one agent, and the result of its going to that page, as a rule in the last test's tab. */
+    async open(path, { inNewTab = false } = {}) {
+      const agent = await callers.worker.sharedAgent(flags, { keepsTab: true });
+      if (inNewTab) await agent.call('close');
       return { agent, page: await agent.call('navigate', { url: desk.site.url(path) }) };
     },
     /** Asks the page itself, past the bridge. */

@@ -141,7 +141,7 @@ test('a reload asks for the page again, unless it answered a form, and going bac
 });
 
 test('a navigation that brings no page says why', async () => {
-  const { agent, page } = await open('/empty');
+  const { agent, page } = await open('/empty', { inNewTab: true });
   expect(page).toContain('The page is empty');
   expect(await failureOf(agent, 'navigate_back')).toMatch(/no earlier page.*Not done/s);
   expect(await failureOf(agent, 'navigate', { url: desk.site.url('/nothing') })).toContain('had no content');
