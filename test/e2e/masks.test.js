@@ -42,8 +42,10 @@ const desk = useDesk({
 /** An agent of a copy of the bridge in which one file has been altered. */
 async function agentOfAltered(file, ...replacements) {
   const root = mkdtempSync(join(desk.home.path, 'altered-'));
+  // With their times, the compiled code still fits every file but the altered one. A draft of such code may vanish.
+  const filter = (file) => !/\.v8\.\d+$/.test(file);
   const copy = (path) =>
-    cpSync(join(ROOT, path), join(root, path), { recursive: true, filter: (each) => !each.endsWith('/compiled') });
+    cpSync(join(ROOT, path), join(root, path), { recursive: true, preserveTimestamps: true, filter });
   for (const path of ['package.json', 'bin', 'scripts', 'dist']) copy(path);
   mkdirSync(join(root, 'node_modules'));
   if (file.startsWith('node_modules')) copy('node_modules/playwright-core');

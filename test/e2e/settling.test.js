@@ -14,10 +14,11 @@ const REACTIONS = {
   'chained fetches': `${get(100)}.then(() => ${get(100)}).then(() => ${get(100)}).then(done)`,
   'a fetch that outlasts the first wait': `${get(900)}.then(() => setTimeout(done, 100))`,
   'a client-side route change': `history.pushState(null, '', '/next'); ${get(50)}.then(() => requestAnimationFrame(done))`,
-  'a page that never goes quiet': `setInterval(() => { tick.dataset.at = Date.now(); ${get(80)}; }, 30); setTimeout(done, 200)`,
   'an animation': 'out.animate({ opacity: [0, 1] }, 250).finished.then(done)',
   'a worker': `const worker = new Worker('/worker.js'); worker.onmessage = done; worker.postMessage(0)`,
   'a timer in a frame': 'frames[0].postMessage(0)',
+  // Last, because they share a page.
+  'a page that never goes quiet': `setInterval(() => { tick.dataset.at = Date.now(); ${get(80)}; }, 30); setTimeout(done, 200)`,
 };
 
 const rows = Array.from({ length: 150 }, (_, n) => `<tr><td>Order ${n}<td><a href="/order/${n}">Open ${n}</a>`).join(
@@ -31,10 +32,14 @@ const desk = useDesk({
         .setHeader('content-type', 'text/javascript')
         .end('onmessage = () => setTimeout(postMessage, 100, 0)'),
     '/frame': '<script>onmessage = () => setTimeout(parent.done, 250)</script>',
-    '/react': (_request, _response, url) => `<p id=out>Waiting</p><i id=tick></i><button>Go</button>
-      <iframe src="/frame" hidden></iframe>
-      <script>const later = setTimeout; function done() { out.textContent = 'Finished'; }
-      document.querySelector('button').onclick = () => { ${REACTIONS[url.searchParams.get('to')]} };</script>`,
+    '/react': `${Object.keys(REACTIONS)
+      .map((name) => `<p><button>${name}</button><output>Waiting</output>`)
+      .join('')}<i id=tick></i><iframe src="/frame" hidden></iframe>
+      <script>const later = setTimeout; let out; function done() { out.textContent = 'Finished'; }
+      const reactions = [${Object.values(REACTIONS).map((code) => `() => { ${code} }`)}];
+      document.querySelectorAll('button').forEach((button, index) => {
+        button.onclick = () => { out = button.nextSibling; reactions[index](); };
+      });</script>`,
     '/table': `<main><div id=top></div><button onclick="top_.innerHTML = '<button onclick=&quot;this.remove()&quot;>Undo</button>'">Add</button>
       <button>Nothing</button><table>${rows}</table></main><script>top_ = document.getElementById('top')</script>`,
     '/huge': `<ul>${Array.from({ length: 3000 }, (_, n) => `<li>Entry number ${n} of a very long list`).join('')}</ul>`,
@@ -46,18 +51,18 @@ test("a settled page looks as it does after Playwright MCP's fixed wait", async 
     await desk.sharedAgent(['--snapshots', 'full']),
     await desk.agent(['--snapshots', 'full', '--timeout-settle', '500']),
   ];
-  for (const reaction of Object.keys(REACTIONS)) {
-    const url = desk.site.url(`/react?to=${encodeURIComponent(reaction)}`);
+  await Promise.all(agents.map((agent) => agent.call('navigate', { url: desk.site.url('/react') })));
+  for (const [index, reaction] of Object.keys(REACTIONS).entries()) {
     const [settled, fixed] = await Promise.all(
       agents.map(async (agent) => {
-        const result = await agent.call('click', { target: refOf(await agent.call('navigate', { url }), '"Go"') });
+        const result = await agent.call('click', { target: `button >> nth=${index}` });
         return /### Snapshot[^#]*/
           .exec(result)[0]
           .replace(/ \[ref=\w+\]/g, '')
           .trim();
       }),
     );
-    expect(settled, reaction).toContain('Finished');
+    expect(settled.match(/Finished/g), reaction).toHaveLength(index + 1);
     expect(settled, reaction).toBe(fixed);
   }
 });

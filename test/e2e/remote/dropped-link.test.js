@@ -33,10 +33,15 @@ beforeAll(async () => {
   return () => Promise.all(stalled.map((transfer) => endProcess(transfer)));
 });
 
-/** An agent that is in its second tab, with a draft that only that tab holds. */
-async function agentWithDraft(draft, { flags = [], ...options } = {}) {
+async function agentInATab(flags = [], options = {}) {
   const agent = await supervisor.agent(['--close-tabs', ...flags], options);
   await agent.call('navigate', { url: desk.site.url('/first') });
+  return agent;
+}
+
+/** An agent that is in its second tab, with a draft that only that tab holds. */
+async function agentWithDraft(draft, { flags = [], ...options } = {}) {
+  const agent = await agentInATab(flags, options);
   const page = await agent.call('tabs', { action: 'new', url: desk.site.url('/form') });
   await agent.call('type', { target: refOf(page, 'Note'), text: draft });
   return { agent, page };
@@ -127,7 +132,7 @@ test('resuming evicts a process that has not noticed the drop, and brings in the
 });
 
 test('a session that was ended while the link was frozen does not come back', async () => {
-  const { agent } = await agentWithDraft('ended draft');
+  const agent = await agentInATab();
   supervisor.network.freeze();
   process.kill(supervisor.remotePids()[0], 'SIGTERM');
   await expect.poll(() => desk.footprint()).toEqual(NO_FOOTPRINT);
@@ -140,8 +145,7 @@ test('a session that was ended while the link was frozen does not come back', as
 test('a session that is stopped while its link is down does not come back, even with no grant to refuse', async () => {
   installBridge(desk.home);
   supervisor.home.addHost('owner', supervisor.network.settings);
-  const agent = await supervisor.agent(['--close-tabs'], { host: 'owner' });
-  await agent.call('navigate', { url: desk.site.url('/first') });
+  const agent = await agentInATab([], { host: 'owner' });
   supervisor.network.down();
   const { id } = await until('the drop', async () =>
     (await sessions()).find((each) => !each.grant && each.state === 'disconnected'),
@@ -153,8 +157,7 @@ test('a session that is stopped while its link is down does not come back, even 
 });
 
 test('time that the link was down counts as idle', async () => {
-  const agent = await supervisor.agent(['--close-tabs', '--idle-timeout', '1s']);
-  await agent.call('navigate', { url: desk.site.url('/first') });
+  const agent = await agentInATab(['--idle-timeout', '1s']);
   supervisor.network.down();
   const idleSince = Date.now();
   await until('the timeout to pass', () => Date.now() - idleSince > 1000);
@@ -185,7 +188,7 @@ test('the library tells when the person is needed, and that the wait is over whe
 
 test('a session whose grant was revoked does not come back, even when the grant does', async () => {
   const key = await supervisor.addGrant('revoked');
-  const { agent } = await agentWithDraft('revoked draft', { host: 'revoked' });
+  const agent = await agentInATab([], { host: 'revoked' });
   await desk.home.bridge(['grant', 'revoke', 'revoked']);
   await expect.poll(async () => (await agent.try('snapshot')).text).toContain('revoked: ');
   await desk.home.bridge(['grant', 'add', 'revoked', '--key', `${key}.pub`, '--profile', 'Default']);

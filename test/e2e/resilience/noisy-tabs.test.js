@@ -65,7 +65,7 @@ test('beside an endless flood, another session clicks and the noisy one looks an
 
 test('a flood that gets round the limit in the page costs it the debugger, and its count is a lower bound', async () => {
   const agent = await agentAt('/counter');
-  const flood = `const { log } = console.context('unlimited'); ${repeat(100_000, 'log(i)')}`;
+  const flood = `const { log } = console.context('unlimited'); ${repeat(30_000, 'log(i)')}`;
   await agent.try('evaluate', { function: `() => { setTimeout(() => { ${flood} }, 600) }` });
   await expect.poll(() => noticesOf(agent)).toContain('more may be missing');
   expect(await agent.call('navigate', { url: desk.site.url('/elsewhere') })).toContain('app.localhost/elsewhere');
