@@ -142,7 +142,7 @@ test('strict, sandboxed, blocked and loading documents, an error page and a PDF 
   await expect
     .poll(async () => (await desk.person.targets()).some(({ url }) => url.includes('mhjfbmdgcfjbbpaeojofohoefgiehjai')))
     .toBe(true);
-  await agent.call('read');
+  expect((await agent.try('read')).text).toContain('The PDF has no text');
   await expectPicture();
   expect(agent.received()).not.toContain(SECRET);
 });

@@ -55,7 +55,7 @@ test('--ask actions shows what a call would really do, and does it only when the
   ];
   const filled = await answered(agent.try('fill_form', { fields }), 'Allow on app.localhost');
   expect(filled.seen).toMatch(/<b>for rent<\/b>[\s\S]*textbox "Password"\s+\[masked\]/);
-  await agent.call('click', { target: pay.target });
+  await agent.call('click', { target: refOf(filled.text, 'twice') });
   expect(wasPaid()).toBe(true);
 
   const elsewhere = await answered(agent.try('navigate', { url: desk.site.url('/', 'other') }), 'Deny');
