@@ -13,6 +13,7 @@ import { describeElement } from './elements.ts';
 import { PageHistory } from './history/page-history.ts';
 import type { Backend } from './internals/backend.ts';
 import type { Params } from './internals/bundle.ts';
+import { countFrameBorders } from './internals/frame-position.ts';
 import { skipElementPreviews } from './internals/previews.ts';
 import { McpTab, type TabHeader } from './internals/tab.ts';
 import { SecretFields } from './masks/secret-fields.ts';
@@ -75,6 +76,7 @@ export class PlaywrightPage implements PageView {
   static async open(page: Page, attached: AttachedTab, shared: Shared): Promise<PlaywrightPage> {
     const tab = new McpTab(page);
     skipElementPreviews(page);
+    countFrameBorders(page);
     const secretFields = new SecretFields(tab, shared.known, shared.refPrefixes);
     tab.aroundLookUps((lookUp) => againAfterRecovery(attached, lookUp));
     await tab.initialized();

@@ -9,6 +9,7 @@ import { withAriaParts } from '../../lib/playwright/internals/aria-parts.ts';
 import { Backend } from '../../lib/playwright/internals/backend.ts';
 import { mimeTypeOf } from '../../lib/playwright/internals/bundle.ts';
 import { awaitedHeadersOf, frameIdOf, onNewDocument, release } from '../../lib/playwright/internals/connection.ts';
+import { countFrameBorders } from '../../lib/playwright/internals/frame-position.ts';
 import { cancelDrag } from '../../lib/playwright/internals/mouse.ts';
 import { skipElementPreviews } from '../../lib/playwright/internals/previews.ts';
 import { McpTab } from '../../lib/playwright/internals/tab.ts';
@@ -219,8 +220,14 @@ describe('a part that is missing is named', () => {
     ['_dispatcherByGuid', ({ page }) => page._connection.toImpl(page._connection), releaseFrame],
     ['_channel', ({ page }) => page.mainFrame(), ({ page }) => onNewDocument(page.mainFrame(), () => undefined)],
     ['_networkManager', ({ page }) => serverOf(page).delegate, ({ page }) => awaitedHeadersOf(page)],
-    ['_dragManager', ({ page }) => serverOf(page).delegate.rawMouse, ({ page }) => cancelDrag(page)],
     ['adoptElementHandle', ({ page }) => serverOf(page).delegate, ({ page }) => skipElementPreviews(page)],
+    ['_mainFrameSession', ({ page }) => serverOf(page).delegate, ({ page }) => countFrameBorders(page)],
+    [
+      '_framePosition',
+      ({ page }) => Object.getPrototypeOf(serverOf(page).delegate._mainFrameSession),
+      ({ page }) => countFrameBorders(page),
+    ],
+    ['_dragManager', ({ page }) => serverOf(page).delegate.rawMouse, ({ page }) => cancelDrag(page)],
     ['frameAttached _allocateFrameSeq', ({ page }) => serverOf(page).frameManager, watchPage],
     ['seq contextCreated existingContext utilityContext', ({ page }) => serverOf(page.mainFrame()), watchPage],
     [

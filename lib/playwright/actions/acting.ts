@@ -60,6 +60,8 @@ export class Acting {
   readonly remarks: Remark[] = [];
   /** What the agent asked for that is still to come, in words that follow "before": "Enter was pressed". */
   stepsLeft: string | undefined;
+  /** True until the last of a text is on its way to the page. */
+  hasTextLeft = false;
   /** The keys and buttons that stay down when the action ends. The agent may hold one with browser_mouse_down. */
   readonly keptDown: Set<string>;
 

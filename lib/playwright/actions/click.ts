@@ -1,3 +1,4 @@
+import { asFailure, Failure } from '../page-failures.ts';
 import type { Action } from './acting.ts';
 import { aimAt, allowedButton, type Button, type Buttons, clickAt, type Point } from './aim.ts';
 import { reportUnchanged } from './check.ts';
@@ -32,5 +33,12 @@ export const hover: Action<Pointing> = async (acting, { target, position }) => {
   const found = await acting.find(target);
   acting.code.addAction({ name: 'hover', selector: found.selector, position });
   const { at, options } = await aimAt(acting, found, position);
-  await acting.settling(() => at.hover(options));
+  // A move is not counted as an act, and a dialog that it opens would pass for one that came before it.
+  acting.attached.sent.noteScript();
+  await acting.settling(() =>
+    at.hover(options).catch((error) => {
+      const { message, remedy, code, quoted } = asFailure(error);
+      throw new Failure(message, remedy, { code, quoted, ending: 'not_done' });
+    }),
+  );
 };

@@ -16,9 +16,17 @@ export const pressKey: Action<{ key: string }> = async (acting, { key }) => {
   const held = { command: holds(/^(?:Control|Meta)/), shift: holds(/^Shift/) };
   if (keys.some((each) => usesClipboard({ key: each, ...held }))) throw clipboardRefusal();
   acting.code.addCode(`await page.keyboard.press(${JSON.stringify(keys.join('+'))});`);
-  const press = () => acting.settling(() => pressKeys(acting, keys));
-  await (/Enter$|^Space$/.test(keys.join('+')) ? reportingValidation(acting, await acting.focused(), press) : press());
+  await press(acting, keys);
 };
+
+/** The last step of an action. It waits for the page, and says so if the browser held a form back. */
+export async function press(acting: Acting, keys: string[]): Promise<void> {
+  const send = () => {
+    acting.stepsLeft = undefined;
+    return acting.settling(() => acting.unlessBusy(pressKeys(acting, keys)));
+  };
+  await (/Enter$|^Space$/.test(keys.join('+')) ? reportingValidation(acting, await acting.focused(), send) : send());
+}
 
 /** Presses keys in order, and lets them up in reverse. They have the names that `parseKeys` gives. */
 export async function pressKeys(acting: Acting, keys: string[]): Promise<void> {
@@ -38,7 +46,9 @@ export async function pressKeys(acting: Acting, keys: string[]): Promise<void> {
 
 /** Types text so that each character arrives as a key of its own. */
 export async function typeKeys(acting: Acting, text: string): Promise<void> {
-  for (const character of text) {
+  const characters = [...text];
+  for (const [index, character] of characters.entries()) {
+    acting.hasTextLeft = index < characters.length - 1;
     // The Tab key would leave the field, and no keyboard has a key for the other controls.
     if (character !== '\n' && /\p{Cc}/u.test(character)) await acting.page.keyboard.insertText(character);
     else await pressKeys(acting, [character]);

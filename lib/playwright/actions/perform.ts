@@ -34,13 +34,17 @@ export async function perform<Args>(action: Action<Args>, args: Args, where: Sur
   } catch (error) {
     failure =
       error instanceof Interrupted
-        ? unfinished(error, attached.sent.acts === acts ? 'the action began' : acting.stepsLeft)
+        ? unfinished(error, attached.sent.acts === acts ? 'the action began' : stepsLeftOf(acting))
         : asFailure(error);
   }
   // What a dialog has cut short goes on once that is answered. It must not, if the agent hears that it failed.
   if (failure) givenUp.abort(failure);
   running.catch(noting('ending an action'));
   return { remarks: acting.remarks, failure, code: await code.render() };
+}
+
+function stepsLeftOf({ hasTextLeft, stepsLeft }: Acting): string | undefined {
+  return hasTextLeft ? 'all of the text was entered' : stepsLeft;
 }
 
 function unfinished({ message }: Interrupted, stepsLeft: string | undefined): Failure | undefined {

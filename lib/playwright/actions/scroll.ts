@@ -58,12 +58,12 @@ export const scroll: Action<Scroll> = async (acting, { target, direction = 'down
   const remedy = isAtEnd
     ? 'Try the other direction, or name another pane as the target.'
     : 'Call again to go on from here.';
-  throw new Failure(`The text was not found. ${where}`, remedy, { ending: 'not_done' });
+  throw new Failure(`The text was not found. ${where}`, remedy, { ending: pane.hasMoved ? 'maybe_done' : 'not_done' });
 };
 
 /** What is being scrolled in one direction: a page, a frame, or an element. */
 class Pane {
-  private hasMoved = false;
+  hasMoved = false;
   private hasRead = false;
 
   private constructor(

@@ -79,6 +79,11 @@ export function awaitedHeadersOf(page: Page): Map<string, unknown> {
   return table;
 }
 
+/** The server's page as it is in Chromium. */
+export function delegateOf(page: Page): object {
+  return checked<{ delegate: object }>('server Page', serverObjectOf(page), { delegate: 'object' }).delegate;
+}
+
 function connectionOf(client: object): Connection {
   const { _connection } = checked<{ _connection: object }>('ChannelOwner', client, { _connection: 'object' });
   return checked<Connection>('Connection', _connection, { sendMessageToServer: 'function', toImpl: 'function' });

@@ -1,7 +1,7 @@
 /** What the server does around clicks and drags. */
 import type { ElementHandle, Page } from 'playwright-core';
 import { checked } from './checked.ts';
-import { serverObjectOf } from './connection.ts';
+import { delegateOf, serverObjectOf } from './connection.ts';
 
 interface ServerElement {
   _click(progress: object, options: object, waitAfter: boolean | 'disabled', ...rest: unknown[]): Promise<unknown>;
@@ -34,11 +34,7 @@ interface DragManager {
  * then sends every move and click as a part of it. So one whose drop is refused would last for good.
  */
 export async function cancelDrag(page: Page): Promise<void> {
-  const { rawMouse } = checked<{ rawMouse: object }>(
-    'CRPage',
-    checked<{ delegate: object }>('server Page', serverObjectOf(page), { delegate: 'object' }).delegate,
-    { rawMouse: 'object' },
-  );
+  const { rawMouse } = checked<{ rawMouse: object }>('CRPage', delegateOf(page), { rawMouse: 'object' });
   const { _dragManager } = checked<{ _dragManager: object }>('RawMouse', rawMouse, { _dragManager: 'object' });
   await checked<DragManager>('DragManager', _dragManager, { cancelDrag: 'function' }).cancelDrag();
 }

@@ -1,6 +1,6 @@
 import type { Page } from 'playwright-core';
 import { checked } from './checked.ts';
-import { serverObjectOf } from './connection.ts';
+import { delegateOf } from './connection.ts';
 
 interface Delegate {
   adoptElementHandle(handle: object, to: object): Promise<object>;
@@ -11,8 +11,7 @@ interface Delegate {
  * whole script a second time in each document, in the page's own world. Only an element leads to its class.
  */
 export function skipElementPreviews(page: Page): void {
-  const server = checked<{ delegate: object }>('server Page', serverObjectOf(page), { delegate: 'object' });
-  const delegate = checked<Delegate>('CRPage', server.delegate, { adoptElementHandle: 'function' });
+  const delegate = checked<Delegate>('CRPage', delegateOf(page), { adoptElementHandle: 'function' });
   const adopt = delegate.adoptElementHandle.bind(delegate);
   delegate.adoptElementHandle = (handle, to) => {
     checked<{ _initializePreview(): Promise<void> }>('ElementHandle', Object.getPrototypeOf(handle), {

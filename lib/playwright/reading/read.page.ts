@@ -1,9 +1,10 @@
 // Reads what a page shows. It runs in the isolated world, where a secret field's value reads as masked.
 
+import { CODE_EDITORS } from '../dom/editors.page.ts';
 import { Sight } from '../dom/sight.page.ts';
 import { parentOf } from '../dom/tree.page.ts';
 import type { PageText, RowQuery } from '../page-queries.ts';
-import { codeTextOf } from '../text/code-editor.page.ts';
+import { codeTextOf, isAllDrawn } from '../text/code-editor.page.ts';
 import { type Editable, editableAt, editablesIn } from '../text/editables.page.ts';
 import { richTextOf } from '../text/rich-text.page.ts';
 
@@ -54,7 +55,9 @@ async function withEditors(root: Element, editables: Editable[]): Promise<PageTe
   for (const editable of editables) {
     if (editable.kind === 'rich') standins.set(editable.box, richTextOf(editable.box).text);
     if (editable.kind !== 'code') continue;
-    const whole = await codeTextOf(editable);
+    // A reading must change nothing, and a widget that only looks like an editor could do anything with a key or a copy.
+    const mayAsk = isAllDrawn(editable) || editable.input.closest(CODE_EDITORS);
+    const whole = mayAsk ? await codeTextOf(editable) : null;
     if (whole === null) isPartial = true;
     else standins.set(editable.box, whole);
   }

@@ -1,7 +1,6 @@
 // The marks that say what an element is for: what a field takes, what can be edited, and what scrolls.
 
-/** These draw their text themselves, often only the lines in view, and take keys through a field that is hidden. */
-export const CODE_EDITORS = '.monaco-editor, .CodeMirror, .cm-editor, .ace_editor';
+import { CODE_EDITORS } from '../dom/editors.page.ts';
 
 /** An editor that is read-only has no such field. */
 const TAKES_KEYS =

@@ -1,10 +1,11 @@
 // The snapshot of one document: Playwright's tree, with marks, and a list of what it leaves out.
 
+import { CODE_EDITORS } from '../dom/editors.page.ts';
 import { Sight, standsForPage } from '../dom/sight.page.ts';
 import { childrenOf, focusedElement, oneLine, parentOf } from '../dom/tree.page.ts';
 import { type AriaNode, buildTree, type Description, elementOf, writeTree } from '../internals/aria-tree.page.ts';
 import type { DocumentSnapshot, Omission, SnapshotQuery } from '../page-queries.ts';
-import { CODE_EDITORS, fieldMarks, pageMarks, paneMarks, surfaceMarks } from './marks.page.ts';
+import { fieldMarks, pageMarks, paneMarks, surfaceMarks } from './marks.page.ts';
 
 const UNSEEN = 'unseen';
 const FIELDS = 'input, textarea, select';
@@ -50,7 +51,7 @@ export function seenText(): string {
   const textIn = (element: Element): string => {
     const { display, visibility } = sight.styleOf(element);
     if (display !== 'contents' && !element.checkVisibility()) return '';
-    if (element.matches('input:is([type=button], [type=submit], [type=reset]), select')) {
+    if (element.matches('input:is([type=button], [type=submit], [type=reset]), select, textarea')) {
       return visibility === 'visible' && sight.sees(element) ? shownValueOf(element) : '';
     }
     const texts = childrenOf(element).map((child) => {
@@ -162,6 +163,8 @@ function dropUnseen(node: AriaNode): boolean {
 }
 
 function shownValueOf(field: Element): string {
+  // Its child nodes hold its first value, which no mask covers.
+  if (field instanceof HTMLTextAreaElement) return ` ${field.value} `;
   const isSelect = field instanceof HTMLSelectElement;
   return ` ${isSelect ? [...field.options].map(({ label }) => label).join(' ') : field.getAttribute('value')} `;
 }

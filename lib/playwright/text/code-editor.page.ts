@@ -85,7 +85,7 @@ export function press(input: Element, key: string, { command = false, shift = fa
 }
 
 /** What stands for lines that are not drawn, or for anything else but text, cannot be edited. */
-function isAllDrawn({ input }: Editable): boolean {
+export function isAllDrawn({ input }: Editable): boolean {
   return !isApart(input) && !input.querySelector('[contenteditable=false], .cm-gap');
 }
 

@@ -1,5 +1,5 @@
 import { MASK } from '../../policy/masks/names.ts';
-import type { Action } from '../actions/acting.ts';
+import type { Acting, Action } from '../actions/acting.ts';
 import { Failure } from '../page-failures.ts';
 import { Editable, type Stretch } from './editable.ts';
 import { replaceText } from './replace-text.ts';
@@ -21,9 +21,11 @@ export const edit: Action<{ target: string; old: string; new?: string | undefine
   const before = await editable.read();
   const whole = before.text;
   if (whole === null) throw new Failure('This editor does not say what it holds.', 'Use keys, with browser_press_key.');
-  const stretch = onlyPlaceOf(old, whole, acting.secretFields.asShown(whole), editable.traits.part);
+  const { part } = editable.traits;
+  const stretch = onlyPlaceOf(old, whole, acting.secretFields.asShown(whole), typeof part === 'string' ? null : part);
 
   if (text !== undefined) {
+    refuseUnmasking(acting, whole, whole.slice(0, stretch[0]) + text + whole.slice(stretch[1]));
     await replaceText(acting, editable, { before: { ...before, text: whole }, stretch, text });
     return acting.say(`Replaced, in line ${lineAt(whole, stretch[0])}.`);
   }
@@ -39,12 +41,9 @@ export const edit: Action<{ target: string; old: string; new?: string | undefine
 /** `shown` is the text with its masks. Only what the agent can read is searched, or guesses would spell a secret out. */
 export function onlyPlaceOf(old: string, whole: string, shown: string, within: Stretch | null): Stretch {
   const places: number[] = [];
-  let start = 0;
-  for (const piece of shown === whole ? [whole] : shown.split(MASK)) {
-    start = whole.indexOf(piece, start);
-    if (start < 0) break;
+  for (const [start, end] of shownStretches(whole, shown)) {
+    const piece = whole.slice(start, end);
     for (let at = piece.indexOf(old); at >= 0; at = piece.indexOf(old, at + 1)) places.push(start + at);
-    start += piece.length;
   }
   const [first, ...others] = places.filter((at) => !within || (at >= within[0] && at + old.length <= within[1]));
   if (first === undefined) {
@@ -62,6 +61,29 @@ export function onlyPlaceOf(old: string, whole: string, shown: string, within: S
     `The text holds that piece ${others.length + 1} times, in line ${lines}.`,
     'Add the text around it to old and to new.',
   );
+}
+
+/** The stretches of the text between its masks. */
+function shownStretches(whole: string, shown: string): Stretch[] {
+  const stretches: Stretch[] = [];
+  for (const piece of shown === whole ? [whole] : shown.split(MASK)) {
+    const start = piece || !stretches.length ? whole.indexOf(piece, stretches.at(-1)?.[1]) : whole.length;
+    if (start < 0) break;
+    stretches.push([start, start + piece.length]);
+  }
+  return stretches;
+}
+
+/** A value is masked for the name before it, so an edit of that name would show it. */
+function refuseUnmasking(acting: Acting, whole: string, edited: string): void {
+  const [before, after] = [acting.secretFields.asShown(whole), acting.secretFields.asShown(edited)];
+  const secrets = shownStretches(whole, before).map(([, end], index, all) =>
+    whole.slice(end, all[index + 1]?.[0] ?? end),
+  );
+  if (!secrets.some((secret) => secret && after.includes(secret) && !before.includes(secret))) return;
+  throw new Failure('That edit would uncover a masked value.', 'Leave the name before it as it is.', {
+    code: 'not_permitted',
+  });
 }
 
 function lineAt(text: string, at: number): number {

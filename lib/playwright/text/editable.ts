@@ -51,8 +51,7 @@ export class Editable {
 
   /** `whole` is the present text. With no stretch, all of it is selected. Gives whether that could be done. */
   async select(whole: string, stretch?: Stretch): Promise<boolean> {
-    const isAll = !stretch || (stretch[0] === 0 && stretch[1] === whole.length);
-    return (await this.look('select', isAll ? '' : whole, isAll ? null : stretch)) === true;
+    return (await this.look('select', stretch ? whole : '', stretch ?? null)) === true;
   }
 
   /** Puts text in place of the selection, and waits for the page. Gives whether the page took it as a paste. */
@@ -61,6 +60,7 @@ export class Editable {
     const { text } = pasted;
     let isTaken = false;
     await acting.settling(async () => {
+      acting.hasTextLeft = false;
       if (!text && !pasted.html) return pressKeys(acting, ['Delete']);
       if (way === 'keys') return typeKeys(acting, text);
       if (way === 'paste') isTaken = (await this.change('paste', pasted)) === true;
@@ -82,6 +82,7 @@ export class Editable {
   }
 
   async setValue(value: string): Promise<void> {
+    this.acting.hasTextLeft = false;
     await this.acting.settling(() => this.change('setValue', value));
   }
 

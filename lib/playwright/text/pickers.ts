@@ -62,7 +62,9 @@ export async function fillSegments(acting: Acting, field: Editable, text: string
 async function enter(acting: Acting, field: Editable, parts: string[]): Promise<string | null> {
   await acting.settling(async () => {
     for (let index = 0; index < field.traits.segments; index++) {
+      acting.hasTextLeft = true;
       await field.focus(index);
+      acting.hasTextLeft = false;
       const part = parts[index] ?? '';
       // The first letter chooses AM or PM, and the focus then moves on.
       await (part ? typeKeys(acting, /^[ap]m$/i.test(part) ? part.charAt(0) : part) : pressKeys(acting, ['Delete']));

@@ -9,7 +9,8 @@ const MOST_UNDOS = 8;
 
 export interface Replacement {
   before: Holding & { text: string };
-  stretch: Stretch;
+  /** Without one, everything is replaced. */
+  stretch: Stretch | undefined;
   text: string;
   /** The way that the agent asked for, if any. */
   way?: 'keys' | 'paste' | undefined;
@@ -22,7 +23,7 @@ export async function replaceText(
   replacement: Replacement,
 ): Promise<string | null> {
   const { before, stretch, text } = replacement;
-  const [head, tail] = [before.text.slice(0, stretch[0]), before.text.slice(stretch[1])];
+  const [head, tail] = stretch ? [before.text.slice(0, stretch[0]), before.text.slice(stretch[1])] : ['', ''];
   const wanted = head + text + tail;
   refuseUnfit(acting, editable, replacement, wanted);
 
@@ -31,7 +32,7 @@ export async function replaceText(
   for (const way of waysFor(editable, replacement)) {
     const present = now.text ?? '';
     if (!present && !wanted) break;
-    const isSelected = await editable.select(present, [head.length, present.length - tail.length]);
+    const isSelected = await editable.select(present, stretch && [head.length, present.length - tail.length]);
     // To write all of a rich text again would cost it its formats.
     if (!isSelected && (editable.traits.kind === 'rich' || !(await editable.select(present)))) throw focusRefused();
     wasPasted = await editable.put(way, { text: isSelected ? text : wanted });
@@ -42,19 +43,17 @@ export async function replaceText(
   }
 
   if (now.text === null) acting.say('The text was entered, but the page replaced the field, so it was not read back.');
-  else if (
-    now.text !== wanted &&
-    !excuse(acting, editable, { before, now: { ...now, text: now.text }, wanted, wasPasted })
-  ) {
-    throw await putBack(editable, before.text, now.text, wanted);
-  }
+  else if (now.text !== wanted)
+    await judge(acting, editable, replacement, { before, now: { ...now, text: now.text }, wanted, wasPasted });
   if (now.complaint && wanted) acting.say('The browser finds that value invalid:', now.complaint);
   return now.text;
 }
 
 /** A field gets one try, since its page may act on each input. An editor's next try replaces its last. */
-function waysFor({ traits }: Editable, { way, text }: Replacement): Way[] {
-  if (traits.kind === 'field') return [way ?? 'insert'];
+function waysFor(editable: Editable, replacement: Replacement): Way[] {
+  const { traits } = editable;
+  const { way, text } = replacement;
+  if (traits.kind === 'field' || maySend(editable, replacement)) return [way ?? 'insert'];
   const usual: Way[] =
     traits.kind === 'code'
       ? ['paste', 'insert']
@@ -62,6 +61,11 @@ function waysFor({ traits }: Editable, { way, text }: Replacement): Way[] {
         ? ['paste-paragraphs', 'paste', 'insert']
         : ['insert', 'paste-paragraphs', 'paste'];
   return [...new Set([...(way ? [way] : []), ...usual])];
+}
+
+/** In a chat, the key for a line break sends what has been typed. */
+function maySend({ traits }: Editable, { way, text }: Replacement): boolean {
+  return way === 'keys' && text.includes('\n') && traits.kind !== 'code';
 }
 
 function refuseUnfit(acting: Acting, { traits }: Editable, { before, text, way }: Replacement, wanted: string): void {
@@ -91,10 +95,46 @@ function refuseUnfit(acting: Acting, { traits }: Editable, { before, text, way }
 }
 
 interface Difference {
-  before: Holding;
+  before: Holding & { text: string };
   now: Holding & { text: string };
   wanted: string;
   wasPasted: boolean;
+}
+
+/** The page holds something else than was asked. The agent is told so, or the call fails. */
+async function judge(
+  acting: Acting,
+  editable: Editable,
+  replacement: Replacement,
+  difference: Difference,
+): Promise<void> {
+  const { before, now, wanted, wasPasted } = difference;
+  if (maySend(editable, replacement)) {
+    return acting.say(
+      'A line break was typed as Enter, which may have sent the text. What is left is:',
+      editable.quote(now.text),
+    );
+  }
+  if (excuse(acting, editable, difference)) return;
+  throw wasPasted && now.text === before.text
+    ? pasteVanished()
+    : await putBack(editable, before.text, now.text, wanted);
+}
+
+export function pasteVanished(): Failure {
+  const remedy = 'Look at the page: the editor may be read-only, or may have made an attachment of it.';
+  return new Failure('The editor took the paste, but its text did not change.', remedy);
+}
+
+/** Whether all that was asked is there, with at most separators added or the case changed. */
+export function keepsAll(held: string, wanted: string): boolean {
+  const same = (pattern: RegExp) => [held, wanted].map((text) => text.toUpperCase().match(pattern) ?? []);
+  const [[heldLetters = [], letters = []], [heldSigns = [], signs = []]] = [same(/[\p{L}\p{N}]/gu), same(/\S/gu)];
+  return heldLetters.join('') === letters.join('') && isWithin(signs, heldSigns);
+}
+
+function isWithin(some: string[], all: string[]): boolean {
+  return all.reduce((matched, each) => (each === some[matched] ? matched + 1 : matched), 0) === some.length;
 }
 
 /** Tells the agent of a difference by which nothing was lost, and gives false for any other. */
@@ -130,7 +170,7 @@ function isReformatted(held: string, wanted: string): boolean {
   if (heldNumber !== undefined && wantedNumber !== undefined) return heldNumber === wantedNumber;
   const [kept = [], asked = []] = [held, wanted].map((text) => text.toUpperCase().match(/[\p{L}\p{N}]/gu) ?? []);
   if (!asked.length) return !kept.length && held !== '';
-  return kept.reduce((matched, letter) => (letter === asked[matched] ? matched + 1 : matched), 0) === asked.length;
+  return isWithin(asked, kept);
 }
 
 async function putBack(editable: Editable, old: string, held: string, wanted: string): Promise<Failure> {

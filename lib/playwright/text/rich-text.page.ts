@@ -63,6 +63,8 @@ export function richTextOf(root: Element): RichText {
       else {
         if (isBlock) endLine();
         visit(child);
+        // It is drawn, and can be typed into, though it holds nothing.
+        if (child.matches('td:empty, th:empty, li:empty')) add('', child, 0);
       }
       if (isBlock || child.localName === 'br') endLine();
     }

@@ -12,8 +12,8 @@ export interface Traits {
   /** -1 where there is none. */
   maxLength: number;
   limits: { min: string; max: string; step: string };
-  /** Where the element's text stands, if the element is only a part of an editor, such as one paragraph. */
-  part: [number, number] | null;
+  /** What the element stands for. One paragraph of an editor is a stretch of its text, if that can be told. */
+  part: 'all' | 'unknown' | [start: number, end: number];
   segments: number;
 }
 

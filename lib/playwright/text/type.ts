@@ -1,12 +1,11 @@
 import * as z from 'zod';
 import { MASK } from '../../policy/masks/names.ts';
 import { type Acting, type Action, Interrupted, type Target } from '../actions/acting.ts';
-import { pressKeys, typeKeys } from '../actions/keys.ts';
-import { reportingValidation } from '../actions/validation.ts';
+import { press, typeKeys } from '../actions/keys.ts';
 import { Failure } from '../page-failures.ts';
 import { Editable, focusRefused } from './editable.ts';
 import { fillSegments, setPicker } from './pickers.ts';
-import { replaceText } from './replace-text.ts';
+import { keepsAll, pasteVanished, replaceText } from './replace-text.ts';
 import type { Pasted } from './text-queries.ts';
 
 const Cleaned = z.object({ html: z.string(), text: z.string() });
@@ -28,17 +27,28 @@ export interface Filled {
 export const type: Action<Typing & { target: string; submit?: boolean | undefined }> = async (acting, args) => {
   const target = await acting.find(args.target);
   if (args.submit) acting.stepsLeft = 'Enter was pressed';
-  await enterText(acting, target, args);
+  const filled = await enterText(acting, target, args);
   if (!args.submit) return;
-  acting.stepsLeft = undefined;
+  if (filled && !isFitToSend(filled, args)) {
+    const remedy = 'If what it holds is right, press Enter with browser_press_key.';
+    throw new Failure('The text was typed, but Enter was not pressed, because the page changed the text.', remedy);
+  }
   acting.code.addAction({ name: 'press', selector: target.selector, key: 'Enter', modifiers: 0 });
-  await reportingValidation(acting, await acting.focused(), () => acting.settling(() => pressKeys(acting, ['Enter'])));
+  await press(acting, ['Enter']);
 };
+
+function isFitToSend({ editable: { traits }, text: held }: Filled, { text, html }: Typing): boolean {
+  const isFreeText = traits.kind !== 'picker' && traits.kind !== 'segments' && traits.part === 'all' && !html;
+  // A code that is spread over a box for each character is not in one field.
+  const isSpread = traits.maxLength >= 0 && text.length > traits.maxLength;
+  return held === null || !isFreeText || isSpread || keepsAll(held, text);
+}
 
 /** Puts the text in place of what the target holds. Gives nothing for a target that is no field and no editor. */
 export async function enterText(acting: Acting, target: Target, typing: Typing): Promise<Filled | undefined> {
   // Every field and editor holds a line break as one character.
   const text = typing.text.replace(/\r\n?/g, '\n');
+  acting.hasTextLeft = true;
   const editable = await Editable.at(acting, target);
   if (editable?.traits.isSecret) acting.secretFields.remember(text);
   const shown = editable?.traits.isSecret ? MASK : text;
@@ -49,9 +59,12 @@ export async function enterText(acting: Acting, target: Target, typing: Typing):
   if (!editable) return sendTo(acting, target, { ...typing, text }, pasted);
   await editable.focus();
   try {
-    return { editable, text: await fill(acting, editable, { ...typing, text }, pasted) };
+    const held = await fill(acting, editable, { ...typing, text }, pasted);
+    acting.hasTextLeft = false;
+    return { editable, text: held };
   } catch (error) {
-    if (error instanceof Interrupted) acting.say(`${error.message}, so the text was not read back.`);
+    if (error instanceof Interrupted && !acting.hasTextLeft)
+      acting.say(`${error.message}, so the text was not read back.`);
     throw error;
   }
 }
@@ -59,6 +72,10 @@ export async function enterText(acting: Acting, target: Target, typing: Typing):
 async function fill(acting: Acting, editable: Editable, typing: Typing, pasted?: Pasted): Promise<string | null> {
   const { kind, part } = editable.traits;
   const text = pasted?.text ?? typing.text;
+  if (part === 'unknown') {
+    const remedy = 'To change a piece, use browser_edit. To replace everything, name the editor itself.';
+    throw new Failure('That is a part of an editor, and its place in the text cannot be told.', remedy);
+  }
   if (kind === 'picker') return setPicker(acting, editable, text);
   if (kind === 'segments') return fillSegments(acting, editable, text);
 
@@ -69,7 +86,7 @@ async function fill(acting: Acting, editable: Editable, typing: Typing, pasted?:
     acting.say('The text was entered at the caret. This element does not say what it holds, so it was not read back.');
     return null;
   }
-  const stretch = part ?? [0, before.text.length];
+  const stretch = typeof part === 'string' ? undefined : part;
   if (!pasted?.html || kind !== 'rich')
     return replaceText(acting, editable, { before: { ...before, text: before.text }, stretch, text, way });
 
@@ -78,8 +95,7 @@ async function fill(acting: Acting, editable: Editable, typing: Typing, pasted?:
   const now = (await editable.read()).text;
   const squeezed = (whole: string) => whole.replace(/\s/g, '');
   if (now !== null && !squeezed(now).includes(squeezed(pasted.text))) {
-    if (now === before.text)
-      throw new Failure('The editor did not take the paste.', 'Give it plain text.', { ending: 'not_done' });
+    if (now === before.text) throw pasteVanished();
     acting.say('The editor holds other text than was pasted:', editable.quote(now));
   }
   return now;
@@ -95,6 +111,7 @@ async function sendTo(acting: Acting, target: Target, { text, slowly }: Typing, 
   if (!pasted && !hasFocus) throw focusRefused();
   let isTaken = true;
   await acting.settling(async () => {
+    acting.hasTextLeft = false;
     if (!pasted) await typeKeys(acting, text);
     else isTaken = (await acting.change(await acting.current(target), 'typing', 'paste', pasted)) === true;
   });

@@ -2,7 +2,7 @@
 
 import { SECRET_PROBE } from '../../policy/secret-fields.ts';
 import { around, focusedElement } from '../dom/tree.page.ts';
-import { codeTextOf, press, selectAll, selectCode } from './code-editor.page.ts';
+import { codeTextOf, isAllDrawn, press, selectAll, selectCode } from './code-editor.page.ts';
 import { type Editable, editableAt, segmentsIn } from './editables.page.ts';
 import { announceSelection, keepsSpace, richTextOf, selectStretch, stretchOf } from './rich-text.page.ts';
 import type { Holding, Pasted, Traits } from './text-queries.ts';
@@ -21,7 +21,6 @@ export function inspect(element: Element): Traits | null {
   if (!editable) return null;
   const { kind, input, box } = editable;
   const field = input as Partial<HTMLInputElement>;
-  const isPart = input.isContentEditable && kind !== 'segments' && input !== element && input.contains(element);
   return {
     kind,
     type: input instanceof HTMLInputElement ? input.type : '',
@@ -31,7 +30,7 @@ export function inspect(element: Element): Traits | null {
     collapsesSpace: kind === 'rich' && !keepsSpace(input),
     maxLength: kind === 'field' ? (field.maxLength ?? -1) : -1,
     limits: { min: field.min ?? '', max: field.max ?? '', step: field.step ?? '' },
-    part: (isPart && kind === 'rich' && stretchOf(richTextOf(input), element)) || null,
+    part: partOf(editable, element),
     segments: kind === 'segments' ? segmentsIn(box).length : 0,
   };
 }
@@ -138,6 +137,18 @@ export function setValue(element: Element, value: string): void {
   input.value = value;
   input.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
   input.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+function partOf(editable: Editable, element: Element): Traits['part'] {
+  const { kind, input, box } = editable;
+  if ((kind !== 'rich' && kind !== 'code') || element.contains(input) || !box.contains(element)) return 'all';
+  if (input.contains(element) && (kind === 'rich' || isAllDrawn(editable)))
+    return stretchOf(richTextOf(input), element) ?? 'unknown';
+  // An editor's lines stand side by side, in layers that each cover all of it.
+  const isLow = ({ height }: DOMRect) => height < 3 * Number.parseFloat(getComputedStyle(element).fontSize);
+  const isLine = (each: Element) =>
+    isLow(each.getBoundingClientRect()) && (each.previousElementSibling ?? each.nextElementSibling)?.textContent;
+  return element.textContent && around(element).slice(0, around(element).indexOf(box)).some(isLine) ? 'unknown' : 'all';
 }
 
 function editableOf(element: Element): Editable | undefined {

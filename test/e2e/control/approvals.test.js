@@ -49,6 +49,9 @@ test('--ask actions shows what a call would really do, and does it only when the
   expect((await answered(swapped, 'Allow once')).text).toContain('denied: The site or the element changed');
   expect(wasPaid()).toBe(false);
 
+  const edit = { target: refOf(page, 'textbox "Note"'), old: 'for rent', new: 'for sale' };
+  expect((await answered(agent.try('edit', edit), 'Deny')).seen).toMatch(/Old text\s+for rent\s+New text\s+for sale/);
+
   const fields = [
     { name: 'Note', type: 'textbox', target: refOf(page, 'textbox "Note"'), value: '<b>for rent</b>' },
     { name: 'Note', type: 'textbox', target: refOf(page, 'textbox "Password"'), value: 'hunter2' },
@@ -63,7 +66,7 @@ test('--ask actions shows what a call would really do, and does it only when the
   const log = await owner.log('asked');
   expect(log.filter(({ event }) => event === 'approval').map(({ detail }) => detail)).toEqual([
     ...['allowed once', 'the person denied it', 'the prompt was closed', 'allowed once'],
-    ...['allowed for this site', 'the person denied it'],
+    ...['the person denied it', 'allowed for this site', 'the person denied it'],
   ]);
   expect(JSON.stringify(log)).not.toMatch(/for rent|hunter2|Pay 900/);
 });

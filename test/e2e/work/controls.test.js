@@ -48,6 +48,8 @@ const { desk, open, records, inPage } = useWorkDesk({
       <input type=checkbox id=stuck onclick="return false">
       <button onclick="textContent = confirm('Sure?') ? 'Confirmed' : 'Declined'">Ask</button>
       <select onchange="value = 'Fig'"><option>Fig<option>Pear</select>`,
+    '/padded': (_request, _response, { port }) =>
+      `<iframe src="http://other.localhost:${port}/form-hints.html" style="border:10px solid;padding:12px" width=500 height=400></iframe>`,
     '/shy': `${REC}<button onclick="rec('button')">Shy</button><div id=veil hidden onclick="rec('veil')" style="position:fixed;inset:0"></div>
       <script>addEventListener('mouseover', () => { veil.hidden = false; setTimeout(() => veil.remove(), 100); }, { once: true })</script>`,
     '/busy': `${REC}<button onclick="const call = new XMLHttpRequest(); call.open('GET', '/hold', false); call.send()">Go</button>
@@ -89,6 +91,12 @@ describe('a click', () => {
     expect((await agent.try('hover', { target: 'canvas', position: { x: 500, y: 1 } })).text).toMatch(
       /outside.*Not done/s,
     );
+  });
+
+  test("lands at its position in another site's frame, whatever the frame's border", async () => {
+    const { agent, page } = await open('/padded');
+    await agent.call('click', { target: refOf(page, '[canvas]'), position: { x: 30, y: 40 } });
+    await expect.poll(records).toEqual(['at 30 40']);
   });
 
   test('reaches its element and no other, when something comes under the pointer at the last moment', async () => {

@@ -4,7 +4,7 @@ import { refOf } from '../../support/agent.js';
 import { EDITORS_PAGE, MONACO_PAGE } from '../../support/editors.js';
 import { libraryPage, useWorkDesk } from '../../support/work-desk.js';
 
-const TOKEN = 'ghp_0123456789abcdefghijABCDEFGHIJ';
+const TOKEN = 'abcDEF1234567890xyzQQ';
 const PYTHON = 'def f(x):\n    if x:\n        return ["(", {\'a\': 1}]\n    return 0\n';
 const LONG = Array.from(
   { length: 160 },
@@ -24,6 +24,15 @@ const { desk, open, inPage, records } = useWorkDesk({
       <div id=plain contenteditable><p>One <b>bold 41</b> word</p><p>Two</p></div>
       <div id=grid role=grid tabindex=0 onpaste="event.preventDefault(); pasted = event.clipboardData.getData('text/plain')">Cells</div>
       <div id=trusting onpaste="event.preventDefault(); innerHTML = event.clipboardData.getData('text/html')">Here</div>`,
+    '/traps': `<script>const heard = []</script>
+      <div id=rich contenteditable><h1>Report</h1><table><tr><td>Total</td><td id=cell width=80></td></tr></table></div>
+      <div id=mono contenteditable style="font-family:monospace;white-space:pre-wrap"><p>One</p><p id=second>Two</p></div>
+      <div><h2>Invoices</h2><textarea style="width:1px;height:1px;padding:0;border:0"
+        onkeydown="heard.push('key'); event.preventDefault()" oncopy="heard.push('copy')"></textarea></div>
+      <div id=chat contenteditable onkeydown="if (event.key === 'Enter') { event.preventDefault(); heard.push(textContent); textContent = '' }"></div>
+      <form onsubmit="event.preventDefault(); heard.push(amount.value)"><input id=amount oninput="value = value.replace(',', '')"></form>
+      <input id=first onchange="alert('Check it')"><input id=last><input id=keys oninput="if (value.length === 2) alert('Two')">
+      <label>Recovery code <textarea>zebra-91827-quartz</textarea></label>`,
     '/react': libraryPage(
       '<div id=root></div>',
       `import { Checkbox, FormControlLabel, MenuItem, Slider, TextField } from '@mui/material';
@@ -156,7 +165,10 @@ describe('a field', () => {
     const { agent } = await open('/fields');
     expect((await agent.try('type', { target: '#pin', text: 'correct-horse-battery' })).text).toContain('did not keep');
     expect((await agent.try('edit', { target: '#pin', old: 'hunter', new: '' })).text).toContain('not_permitted');
-    expect((await agent.try('edit', { target: '#link', old: '=ghp_0' })).text).toContain('does not hold');
+    expect((await agent.try('edit', { target: '#link', old: '=abcD' })).text).toContain('does not hold');
+    expect((await agent.try('edit', { target: '#link', old: 'access_token=', new: 'x=' })).text).toContain(
+      'would uncover',
+    );
     const text = pageText(await agent.call('read', { target: '#link' }));
     expect((await agent.try('type', { target: '#link', text })).text).toContain('would overwrite the secret');
     await agent.call('edit', { target: '#link', old: 'soon', new: 'now' });
@@ -164,7 +176,7 @@ describe('a field', () => {
       'hunter2hunter2',
       expect.stringContaining(`${TOKEN} now`),
     ]);
-    expect(agent.received()).not.toMatch(/hunter2|correct-horse|ghp_0123/);
+    expect(agent.received()).not.toMatch(/hunter2|correct-horse|abcDEF123/);
   });
 
   test('for a date or a time takes what can mean only one value, and otherwise names its format', async () => {
@@ -177,6 +189,46 @@ describe('a field', () => {
     expect((await type('Picker', '2026-12-25')).text).toMatch(/read-only.*Not done/s);
     const values = `[...document.querySelectorAll('input')].map(({ value }) => value)`;
     expect(await inPage('/dates', values)).toEqual(['2026-12-25', '14:30', '2026-12-25T09:05', '', '']);
+  });
+});
+
+describe('nothing happens that was not asked for:', () => {
+  test('a part of an editor is replaced alone, or not at all', async () => {
+    const { agent } = await open('/traps');
+    await agent.call('type', { target: '#cell', text: '42' });
+    await agent.call('type', { target: '#second', text: 'Three' });
+    const texts = `[rich.querySelector('h1'), cell, mono].map(({ textContent }) => textContent)`;
+    expect(await inPage('/traps', texts)).toEqual(['Report', '42', 'OneThree']);
+    const { ask } = await openEditor('/editors?codemirror5', 'one\ntwo');
+    expect((await agent.try('type', { target: '.CodeMirror-line >> nth=1', text: 'x' })).text).toMatch(
+      /part of an editor.*Not done/s,
+    );
+    expect(await ask('get()')).toBe('one\ntwo');
+  });
+
+  test('a reading sends no key to a widget, a message is sent once, and a changed amount is not submitted', async () => {
+    const { agent } = await open('/traps');
+    expect(await agent.call('read')).toContain('Invoices');
+    expect(await agent.call('type', { target: '#chat', text: 'hello\n', slowly: true })).toContain('may have sent');
+    expect((await agent.try('type', { target: '#amount', text: '12,50', submit: true })).text).toContain(
+      'Enter was not pressed',
+    );
+    await agent.call('type', { target: '#amount', text: '12.50', submit: true });
+    expect(await inPage('/traps', 'heard')).toEqual(['hello', '12.50']);
+    expect((await agent.try('wait_for', { text: 'zebra-918', time: 0.2 })).isError).toBe(true);
+  });
+
+  test('text that a dialog held up is reported, and does not arrive once the dialog is answered', async () => {
+    const { agent } = await open('/traps');
+    const fields = ['#first', '#last'].map((target) => ({ target, type: 'textbox', value: 'Ada' }));
+    for (const [tool, args] of [
+      ['fill_form', { fields }],
+      ['type', { target: '#keys', text: 'abcd', slowly: true }],
+    ]) {
+      expect((await agent.try(tool, args)).text).toMatch(/dialog before all of the text.*May have been done/s);
+      await agent.call('handle_dialog', { accept: true });
+    }
+    expect(await inPage('/traps', '[first.value, last.value, keys.value]')).toEqual(['Ada', '', 'ab']);
   });
 });
 

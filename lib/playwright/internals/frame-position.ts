@@ -1,0 +1,46 @@
+import type { Page } from 'playwright-core';
+import { typedSend } from '../../protocol/requests/cdp.ts';
+import { checked } from './checked.ts';
+import { delegateOf } from './connection.ts';
+
+interface FrameSession {
+  _framePosition(): Promise<{ x: number; y: number } | null>;
+}
+
+interface Client {
+  send: Parameters<typeof typedSend>[0];
+}
+
+const patched = new WeakSet<object>();
+
+/**
+ * Playwright takes a frame of another site to begin at the outer corner of its element, and so misses by its border
+ * and padding. This has it begin where its content does.
+ */
+export function countFrameBorders(page: Page): void {
+  const { _mainFrameSession } = checked<{ _mainFrameSession: object }>('CRPage', delegateOf(page), {
+    _mainFrameSession: 'object',
+  });
+  const prototype = checked<FrameSession>('FrameSession', Object.getPrototypeOf(_mainFrameSession), {
+    _framePosition: 'function',
+  });
+  if (patched.has(prototype)) return;
+  patched.add(prototype);
+  const outerCorner = prototype._framePosition;
+  prototype._framePosition = async function () {
+    const corner = await outerCorner.call(this);
+    // Only the main frame's is no box.
+    if (!corner || !('width' in corner)) return corner;
+    const { _client, _targetId } = checked<{ _client: object; _targetId: string }>('FrameSession', this, {
+      _client: 'object',
+      _targetId: 'string',
+    });
+    const { _parentSession } = checked<{ _parentSession: object }>('CRSession', _client, { _parentSession: 'object' });
+    const parent = checked<Client>('CRSession', _parentSession, { send: 'function' });
+    const send = typedSend((method, params) => parent.send(method, params));
+    const { backendNodeId } = await send('DOM.getFrameOwner', { frameId: _targetId });
+    const { content, border } = (await send('DOM.getBoxModel', { backendNodeId })).model;
+    const inset = (axis: number) => (content[axis] ?? 0) - (border[axis] ?? 0);
+    return { x: corner.x + inset(0), y: corner.y + inset(1) };
+  };
+}
