@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { FileArea } from '../files/area.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
-import { maskSecrets, maskUrls } from '../policy/masks.ts';
+import { asShown, maskSecrets } from '../policy/masks.ts';
 import { ENDING_META, VERDICTS } from '../protocol/ending.ts';
 import type { BridgeError } from '../protocol/errors.ts';
 import { fitResult } from './fitting/fit.ts';
@@ -20,8 +20,7 @@ const PATH_ROOM = { each: 0.005, most: 0.2 };
 
 export function mask(outcome: Outcome, masks: ToolRules['masks'], known: KnownSecrets | undefined): Outcome {
   if (masks === 'none') return outcome;
-  const maskText = (text: string, kind = masks) =>
-    (kind === 'secrets' ? maskSecrets : maskUrls)(known?.mask(text, kind) ?? text);
+  const maskText = (text: string, kind = masks) => asShown(text, kind, known);
   const maskPart = ({ section, text }: Part) => maskText(text, section === 'Events' ? 'secrets' : masks);
   // A server may call any body binary, so its bytes decide.
   const isText = (data: string | Buffer) => typeof data === 'string' || (masks === 'secrets' && isUtf8(data));

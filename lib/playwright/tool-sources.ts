@@ -1,5 +1,5 @@
 import type { KnownSecrets } from '../policy/masks/known.ts';
-import { maskSecrets, maskUrls } from '../policy/masks.ts';
+import { asShown } from '../policy/masks.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { isOfLevel, type PageHistory } from './history/page-history.ts';
 import { checkPart } from './history/request-parts.ts';
@@ -40,7 +40,7 @@ export function sourcesFor(
       noteDropped('requests', dropped);
       return entries
         .map(({ index, item }) => ({ index, request: item }))
-        .filter(({ request }) => !filter || filter.test(maskSecrets(known.mask(request.url(), 'secrets'))));
+        .filter(({ request }) => !filter || filter.test(asShown(request.url(), 'secrets', known)));
     },
     async request(index) {
       const request = history.requests.at(index);
@@ -61,7 +61,7 @@ export function sourcesFor(
     const ariaSnapshot = async () => {
       const snapshot = await snapshots.take({ seenOnly: true });
       notes.push(...snapshot.notes);
-      return maskUrls(known.mask(snapshot.text, 'urls'));
+      return asShown(snapshot.text, 'urls', known);
     };
     sources.page = { ariaSnapshot };
   }

@@ -2,7 +2,7 @@ import type { Frame } from 'playwright-core';
 import { sleep } from '../async/waiting.ts';
 import type { Responses, SeenResponse } from '../debugger/responses.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
-import { maskSecrets, maskUrls } from '../policy/masks.ts';
+import { asShown } from '../policy/masks.ts';
 import type { Remark } from './actions/acting.ts';
 import type { McpTab } from './internals/tab.ts';
 import { Failure, ignoringPageFailure } from './page-failures.ts';
@@ -24,7 +24,7 @@ export async function waitFor(
   signal: AbortSignal,
 ): Promise<Remark> {
   const { page } = tab;
-  const masked = (shown: string) => maskUrls(known.mask(shown, 'urls'));
+  const masked = (shown: string) => asShown(shown, 'urls', known);
   const inFrames = (wanted: string) => page.frames().map((frame) => showsText(frame, wanted, masked));
   const checks: Check[] = [];
   if (url) checks.push(() => (matches(url, masked(page.url())) ? { text: 'The tab is at that address.' } : undefined));
@@ -85,7 +85,7 @@ function responseCheck(pattern: string, responses: Responses, known: KnownSecret
     for (const response of responses.sinceAction().reverse()) {
       if (tried.has(response)) continue;
       tried.add(response);
-      const address = maskSecrets(known.mask(response.url, 'secrets'));
+      const address = asShown(response.url, 'secrets', known);
       if (matches(pattern, address))
         return { text: `A response came, with status ${response.status}:`, quoted: address };
     }

@@ -9,8 +9,6 @@ const EVERYWHERE: Record<string, string> = {
 
 /** For the tools that are always listed: a shorter description, and one for each argument that needs any. */
 const WORDS: Record<string, [description: string, args?: Record<string, string>]> = {
-  navigate: ['Go to a URL.'],
-  navigate_back: ['Go back in the history.'],
   handle_dialog: ["Answer the page's alert, confirm or prompt."],
   resize: ['Resize the viewport.'],
   emulate_media: ['Emulate CSS media features. null resets one.'],

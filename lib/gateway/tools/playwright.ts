@@ -15,7 +15,7 @@ type Rules = Omit<ToolRules, 'name'> & Pick<PageCall, 'isCounted' | 'showsChange
 
 const LOOKS: Rules = { capability: 'core', effect: 'reads', needs: [], files: NO_FILES, urls: [], masks: 'urls' };
 const ACTS: Rules = { ...LOOKS, effect: 'changes' };
-const SENDS_INPUT: Rules = { ...ACTS, isCounted: true };
+const REDRAWS: Rules = { ...ACTS, showsChanges: true };
 const READS_STORAGE: Rules = { ...LOOKS, capability: 'storage', needs: ['storage'], masks: 'secrets' };
 const READS_NETWORK: Rules = { ...LOOKS, needs: ['network'], files: SAVES, masks: 'secrets' };
 const ROUTES: Rules = { ...ACTS, capability: 'network', needs: ['eval'] };
@@ -30,11 +30,11 @@ const HIGHLIGHTS: Rules = { ...ACTS, capability: 'devtools' };
  */
 const TABLE: Record<string, [rules: Rules, accepted: string[]]> = {
   handle_dialog: [
-    { ...SENDS_INPUT, deed: 'answer a dialog', answersDialog: true, showsChanges: true },
+    { ...REDRAWS, deed: 'answer a dialog', answersDialog: true, isCounted: true },
     ['accept', 'promptText'],
   ],
-  resize: [ACTS, ['width', 'height']],
-  emulate_media: [ACTS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],
+  resize: [REDRAWS, ['width', 'height']],
+  emulate_media: [REDRAWS, ['colorScheme', 'reducedMotion', 'forcedColors', 'contrast', 'media']],
   find: [{ ...LOOKS, files: SAVES }, ['text', 'regex', 'maxResults', 'filename']],
   console_messages: [
     { ...LOOKS, needs: ['console'], files: SAVES, masks: 'secrets', isLog: true },

@@ -1,5 +1,6 @@
 /** The connection between Playwright's client and its server, which are both in this process. */
 import type { BrowserContext, Frame, Page } from 'playwright-core';
+import { type CdpFields, type CdpSend, typedSend } from '../../protocol/requests/cdp.ts';
 import { checked, playwrightDiffers } from './checked.ts';
 
 export interface ServerRequest {
@@ -82,6 +83,13 @@ export function awaitedHeadersOf(page: Page): Map<string, unknown> {
 /** The server's page as it is in Chromium. */
 export function delegateOf(page: Page): object {
   return checked<{ delegate: object }>('server Page', serverObjectOf(page), { delegate: 'object' }).delegate;
+}
+
+/** Sends debugger commands as one of the server's own sessions does. */
+export function commandsOf(session: object): CdpSend {
+  type Session = { send(method: string, params: CdpFields): Promise<CdpFields> };
+  const own = checked<Session>('CRSession', session, { send: 'function' });
+  return typedSend((method, params) => own.send(method, params));
 }
 
 function connectionOf(client: object): Connection {

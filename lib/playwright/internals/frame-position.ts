@@ -1,14 +1,9 @@
 import type { Page } from 'playwright-core';
-import { typedSend } from '../../protocol/requests/cdp.ts';
 import { checked } from './checked.ts';
-import { delegateOf } from './connection.ts';
+import { commandsOf, delegateOf } from './connection.ts';
 
 interface FrameSession {
   _framePosition(): Promise<{ x: number; y: number } | null>;
-}
-
-interface Client {
-  send: Parameters<typeof typedSend>[0];
 }
 
 const patched = new WeakSet<object>();
@@ -36,8 +31,7 @@ export function countFrameBorders(page: Page): void {
       _targetId: 'string',
     });
     const { _parentSession } = checked<{ _parentSession: object }>('CRSession', _client, { _parentSession: 'object' });
-    const parent = checked<Client>('CRSession', _parentSession, { send: 'function' });
-    const send = typedSend((method, params) => parent.send(method, params));
+    const send = commandsOf(_parentSession);
     const { backendNodeId } = await send('DOM.getFrameOwner', { frameId: _targetId });
     const { content, border } = (await send('DOM.getBoxModel', { backendNodeId })).model;
     const inset = (axis: number) => (content[axis] ?? 0) - (border[axis] ?? 0);

@@ -1,10 +1,10 @@
 /** The server's frames and their isolated worlds. */
 import type { ElementHandle, Frame, Page } from 'playwright-core';
 import { noting } from '../../async/catching.ts';
-import { type CdpFields, type CdpSend, typedSend } from '../../protocol/requests/cdp.ts';
+import type { CdpSend } from '../../protocol/requests/cdp.ts';
 import { withAriaParts } from './aria-parts.ts';
 import { checked, playwrightDiffers } from './checked.ts';
-import { serverObjectOf } from './connection.ts';
+import { commandsOf, serverObjectOf } from './connection.ts';
 
 /** The script context in which Playwright reads one document. The page neither shares nor sees its prototypes. */
 export interface World {
@@ -255,9 +255,7 @@ function debuggerOf({ delegate }: ServerContext): WorldDebugger {
     _client: 'object',
     _contextId: 'number',
   });
-  type Client = { send(method: string, params: CdpFields): Promise<CdpFields> };
-  const client = checked<Client>('CRSession', _client, { send: 'function' });
-  return { send: typedSend((method, params) => client.send(method, params)), contextId: _contextId };
+  return { send: commandsOf(_client), contextId: _contextId };
 }
 
 function asFrame(frame: object): ServerFrame {

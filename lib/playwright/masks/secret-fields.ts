@@ -3,7 +3,7 @@ import { noting } from '../../async/catching.ts';
 import { sleep, within } from '../../async/waiting.ts';
 import type { KnownSecrets } from '../../policy/masks/known.ts';
 import { MASK } from '../../policy/masks/names.ts';
-import { maskUrls } from '../../policy/masks.ts';
+import { asShown } from '../../policy/masks.ts';
 import { SECRET_PROBE } from '../../policy/secret-fields.ts';
 import { BridgeError, toBridgeError } from '../../protocol/errors.ts';
 import { playwrightDiffers } from '../internals/checked.ts';
@@ -122,7 +122,7 @@ export class SecretFields {
 
   /** A page's text as a result would show it. An agent's pattern may be matched only against that. */
   asShown(text: string): string {
-    return maskUrls(this.known.mask(text, 'urls'));
+    return asShown(text, 'urls', this.known);
   }
 
   /** A check of a value would tell a right guess from a wrong one. */
