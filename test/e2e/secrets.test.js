@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { refOf } from '../support/agent.js';
 import { useDesk } from '../support/desk.js';
+import { SAMPLES } from '../support/home.js';
 
 const VALUES = {
   password: 'hunter2 & co!',
@@ -47,6 +48,7 @@ const desk = useDesk({
     '/form': () => form(shownValues, `http://127.0.0.1:${desk.site.port}/frame`),
     '/frame': () => `<input autocomplete="cc-number" value="${shownValues.framed}">`,
     '/empty': () => form(Object.fromEntries(Object.keys(VALUES).map((name) => [name, ''])), 'about:blank'),
+    '/sample': readFileSync(join(SAMPLES, 'pages/secret-fields.html'), 'utf8'),
     '/app': (_, response) => {
       response.setHeader('set-cookie', [`who=${TOKEN}; HttpOnly`, 'theme=dark']);
       return `<a href="/cb?access_token=${TOKEN}">${ORDINARY}</a><script>
@@ -231,4 +233,18 @@ test('a page cannot close its wrapper, or forge a section or a file link', async
     expect(result.replace(wrapped, '')).not.toMatch(/Keys|untrusted/);
     expect(result.match(wrapped).join('\n')).not.toMatch(/^(?:### |- \[Keys)/m);
   }
+});
+
+test('a code under a long label, a card under any, and a password in a new field are masked, and ordinary text is not', async () => {
+  const agent = await desk.sharedAgent();
+  const page = await agent.call('navigate', { url: desk.site.url('/sample') });
+  await agent.call('type', { target: '#h', text: 'throwaway-44' });
+  for (const button of ['"Show by swapping"', 'button "Show"', 'Unlock']) {
+    await agent.call('click', { target: refOf(page, button) });
+  }
+  const [, index] = /(\d+)\. \[POST\] \S+\/rec/.exec(await agent.call('network_requests'));
+  expect(await agent.call('network_request', { index: Number(index), part: 'request-body' })).toContain('v=[masked]');
+  expect(await agent.call('snapshot')).toMatch(/Harbour.*100045.*See you at 1830/s);
+  expect(await agent.call('console_messages')).toContain('feature enabled');
+  expect(agent.received()).not.toMatch(/10000[2-5]|"1006|4242 4242|5555555555554444|throwaway-/);
 });

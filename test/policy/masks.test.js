@@ -17,6 +17,8 @@ const IN_URLS = [
   ['https://a.test/?user%5Bpassword%5D=§', 'https://a.test/?user%5Bpassword%5D=[masked]'],
   ['https://a.test/cart;jsessionid=§?a=1', 'https://a.test/cart;jsessionid=[masked]?a=1'],
   ['https://a.test/password-reset/§§', 'https://a.test/password-reset/[masked]'],
+  ['https://a.test/verify-email/§§', 'https://a.test/verify-email/[masked]'],
+  ['https://a.test/users/confirm/§§', 'https://a.test/users/confirm/[masked]'],
   ['https://a.test/auth?token_hash=§&oobCode=§', 'https://a.test/auth?token_hash=[masked]&oobCode=[masked]'],
   ['https://chat.test/services/T01/B02/§§', 'https://chat.test/services/T01/B02/[masked]'],
   ["page.goto('https://a.test/?apiKey=§');", "page.goto('https://a.test/?apiKey=[masked]');"],
@@ -65,6 +67,9 @@ const ORDINARY = [
   'https://a.test/presets/550e8400-e29b-41d4-a716-446655440000 https://a.test/tokens/how-to-rotate-them-in-2024',
   'http://localhost:3000?email=ada@a.test',
   'PWD=/home/ada npm_config_user_agent=npm/10 SORT_KEY=name',
+  'https://shop.test/orders/confirm/550e8400-e29b-41d4-a716-446655440000',
+  'https://post.test/?code=1Z999AA10123456784 https://post.test/?code=RR123456785DE',
+  '<a accesskey="e" href="/edit">',
   'PASS: test/a.test.js',
   'ls: /etc/passwd: No such file or directory',
   'if (token === undefined) return',
@@ -139,6 +144,16 @@ describe('masks', () => {
       expect(maskSecrets(text)).toBe(text);
     });
     fc.assert(property, SEEDED);
+  });
+
+  test('no IBAN is taken for a card number, though a card number after a word like one is masked', () => {
+    const property = fc.property(fc.stringMatching(/^[4-6]\d{19}$/), (account) => {
+      const check = String(98n - (BigInt(`${account}142800`) % 97n)).padStart(2, '0');
+      const text = `Pay to ES${check} ${account.match(/.{4}/g).join(' ')} EUR`;
+      expect(maskSecrets(text)).toBe(text);
+    });
+    fc.assert(property, SEEDED);
+    expect(maskSecrets('Seat AB12 4111 1111 1111 1111')).toBe('Seat AB12 [masked]');
   });
 
   // At this size, a pass that took quadratic time would outlast the test.

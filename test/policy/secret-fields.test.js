@@ -1,16 +1,6 @@
 import { expect, test } from 'vitest';
 import { KnownSecrets } from '../../lib/policy/masks/known.ts';
-import { namesSecretField, TESTS_VALUE } from '../../lib/policy/secret-fields.ts';
-
-test.each([
-  ...['user[password]', 'newPassword2', 'Contraseña', 'otp_1', '2FA code', 'Enter the 6-digit code', 'PIN'],
-  ...['Verification code from your e-mail', 'cardNumber', 'cc-num', 'Credit card', 'CVV2', 'Security code'],
-])('%j names a secret field', (name) => expect(namesSecretField(name)).toBe(true));
-
-test.each([
-  ...['Order number', 'Postal code', 'PIN code', 'Promo code', 'Name on card', 'shipping', 'Passport number'],
-  ...['Password hint', 'E-mail for the password reset', 'Credit card holder'],
-])('%j names an ordinary field', (name) => expect(namesSecretField(name)).toBe(false));
+import { TESTS_VALUE } from '../../lib/policy/secret-fields.ts';
 
 test('a known value is masked in each spelling that a request gives it', () => {
   const known = new KnownSecrets();

@@ -1,11 +1,18 @@
 // Runs in Playwright's isolated world, whose prototypes the page neither shares nor sees.
+
+import { maskCardNumbers } from '../../policy/masks/cards.ts';
 import { MASK } from '../../policy/masks/names.ts';
-import { namesSecretField, SECRET_AUTOCOMPLETE, SECRET_PROBE, TESTS_VALUE } from '../../policy/secret-fields.ts';
+import { SECRET_AUTOCOMPLETE, SECRET_PROBE, TESTS_VALUE } from '../../policy/secret-fields.ts';
+import { namesSecretField } from '../../policy/secret-labels.ts';
 import { openClosedRoots } from './closed-roots.page.ts';
 
 type Field = HTMLInputElement | HTMLTextAreaElement;
 
 const TYPED_INTO = /^(?:text|password|tel|number|month|textarea)$/;
+/** A shorter value would be met in ordinary fields too. */
+const SHORTEST_VALUE = 4;
+/** A longer text that holds a card number is a document, and is not hidden whole for it. */
+const LONGEST_WITH_CARD = 200;
 const COVER = '-webkit-text-security';
 
 const realAttribute = Element.prototype.getAttribute;
@@ -14,6 +21,8 @@ const realTextValue = Object.getOwnPropertyDescriptor(HTMLTextAreaElement.protot
 
 /** Once secret, always secret: a "show password" button only changes the field's type. */
 const known = new WeakSet<Node>();
+/** What secret fields have held. Another such button puts a new field in the old one's place. */
+const knownValues = new Set<string>();
 const covered = new Map<Field, { style: string | null; value: string }>();
 
 /**
@@ -53,6 +62,7 @@ function patchPrototypes(): void {
   refuseValueTests(Element.prototype, 'matches');
   refuseValueTests(Document.prototype, 'evaluate');
 
+  addEventListener('change', (event) => isSecret(event.composedPath()[0]), true);
   // Selected text could be dragged into an ordinary field, and read there.
   addEventListener('dragstart', (event) => isSecret(draggedFrom(event)) && event.preventDefault(), true);
 }
@@ -78,7 +88,13 @@ function draggedFrom(event: Event): unknown {
 /** The name and value of each filled secret field, so that the bridge knows them again in a request. */
 function values(): { name: string; value: string }[] {
   const fields = allSecretFields().filter((field) => field instanceof HTMLInputElement);
-  return fields.map((field) => ({ name: field.name, value: realValueOf(field) })).filter(({ value }) => value);
+  return fields.filter(holdsSecret).map((field) => ({ name: field.name, value: realValueOf(field) }));
+}
+
+/** A hidden field with a secret's name often holds only a setting, such as `enabled`. */
+function holdsSecret(field: Field): boolean {
+  const value = realValueOf(field);
+  return value !== '' && !(field.type === 'hidden' && /^[a-z]+$/i.test(value));
 }
 
 /** Draws every secret field as a password field is drawn, for the moment of a screenshot. Gives whether each is. */
@@ -104,10 +120,22 @@ function uncover(): void {
 
 function isSecret(node: unknown): node is Field {
   if (!(node instanceof HTMLInputElement || node instanceof HTMLTextAreaElement)) return false;
-  if (known.has(node)) return true;
-  const attribute = (name: string) => realAttribute.call(node, name) ?? '';
-  if (node.type === 'hidden') return namesSecretField(node.name);
+  if (node.type === 'hidden' && !known.has(node)) return namesSecretField(node.name);
+  const value = realValueOf(node);
+  if (!known.has(node) && !isSecretValue(node, value) && !isMadeForSecret(node)) return false;
+  known.add(node);
+  if (value.length >= SHORTEST_VALUE) knownValues.add(value);
+  return true;
+}
+
+function isSecretValue({ type }: Field, value: string): boolean {
+  if (!TYPED_INTO.test(type) && type !== 'search') return false;
+  return knownValues.has(value) || (value.length <= LONGEST_WITH_CARD && maskCardNumbers(value) !== value);
+}
+
+function isMadeForSecret(node: Field): boolean {
   if (!TYPED_INTO.test(node.type)) return false;
+  const attribute = (name: string) => realAttribute.call(node, name) ?? '';
   const labelledBy = attribute('aria-labelledby').split(' ');
   const tree = node.getRootNode();
   const scope = tree instanceof ShadowRoot ? tree : document;
@@ -116,14 +144,13 @@ function isSecret(node: unknown): node is Field {
     ...['name', 'id', 'aria-label', 'placeholder'].map(attribute),
     ...labels.map((one) => one?.textContent),
   ];
-  const secret =
+  return (
     node.type === 'password' ||
     SECRET_AUTOCOMPLETE.test(attribute('autocomplete')) ||
     names.some((name) => name && namesSecretField(name)) ||
     isBoxOfCode(node) ||
-    getComputedStyle(node).getPropertyValue(COVER) === 'disc';
-  if (secret) known.add(node);
-  return secret;
+    getComputedStyle(node).getPropertyValue(COVER) === 'disc'
+  );
 }
 
 /** A one-time code is often typed into a row of one-character boxes, which have no names. */

@@ -14,8 +14,28 @@ const NETWORKS = [
   /^6\d{15}$|^62\d{15,17}$/, // Discover, UnionPay, Maestro, RuPay
 ];
 
+/** A country, two check digits, and whole groups up to here. */
+const IBAN_START = /\b[A-Z]{2}\d\d(?:(?:[ \u00a0+-]|%20)[A-Z\d]{4}){0,3}(?:[ \u00a0+-]|%20)$/;
+/** With its separators. */
+const IBAN_LENGTH = 60;
+
 export function maskCardNumbers(text: string): string {
-  return text.replace(CANDIDATE, (candidate) => (isCardNumber(candidate.replace(/%20|\D/g, '')) ? MASK : candidate));
+  return text.replace(CANDIDATE, (candidate, _separator, at: number) =>
+    isCardNumber(candidate.replace(/%20|\D/g, '')) && !isInIban(text, at) ? MASK : candidate,
+  );
+}
+
+/** Four groups of an IBAN can pass for a card number. The IBAN's own check tells them apart. */
+function isInIban(text: string, at: number): boolean {
+  const start = IBAN_START.exec(text.slice(Math.max(0, at - IBAN_LENGTH), at))?.[0];
+  if (!start) return false;
+  const groups = (start + text.slice(at, at + IBAN_LENGTH)).split(/[ \u00a0+-]|%20/);
+  // What follows may be a word, so each length is tried.
+  return groups.some((_, index) => {
+    const iban = /^[A-Z\d]+/.exec(groups.slice(0, index + 1).join(''))?.[0] ?? '';
+    const digits = [...iban.slice(4), ...iban.slice(0, 4)].map((each) => Number.parseInt(each, 36)).join('');
+    return iban.length >= 20 && BigInt(digits) % 97n === 1n;
+  });
 }
 
 function isCardNumber(digits: string): boolean {

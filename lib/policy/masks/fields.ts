@@ -41,7 +41,7 @@ export function maskFields(text: string): string {
     const quote = OPENING_QUOTE.exec(text.slice(index + whole.length, index + whole.length + 8))?.[0] ?? '';
     const start = index + whole.length + quote.length;
     const beginning = text.slice(start, start + 64);
-    if (secrecy === 'if-opaque' && !looksOpaque(beginning)) continue;
+    if (secrecy === 'if-opaque' && !looksOpaque(beginning, name)) continue;
     const isHeader = !isForm && !nameQuote && WHOLE_LINE.test(name);
     if (!isHeader && NOT_A_VALUE.test(beginning)) continue;
 

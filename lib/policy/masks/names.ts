@@ -9,9 +9,9 @@ const anyOf = (...groups: string[]) => groups.join(' ').replaceAll(' ', '|');
 /** These end the name, however its words are joined: `access_token`, `X-Api-Key`, `csrfmiddlewaretoken`. */
 const SECRET_ENDING = new RegExp(
   `(?:${anyOf(
-    'token secret password passwd passphrase passcode passwordconfirmation passwordconfirm credentials?',
+    'token secret password passwd passphrase passcode password(?:confirmation|confirm|new|old) credentials?',
     '(?:token|secret|password)(?:value|string|hash) (?:db|user|admin|smtp|new|old|current|confirm)pass',
-    '(?:api|access|secret|private|auth|session|subscription|signing|encryption|master)key secretkeybase clientkeydata',
+    '(?:api|access|secret|private|auth|session|subscription|signing|encryption|master|functions)key secretkeybase clientkeydata sectok',
     'sess(?:ion)?id cookies? authori[sz]ation',
     'saml(?:response|request) clientassertion codeverifier',
     '(?:auth|authorization|otp|mfa|2fa|onetime|verification|security|recovery|backup|device|reset|oob)codes?',
@@ -25,8 +25,13 @@ const DOUBTFUL_WORD = new RegExp(`^(?:${anyOf('auth session sess sid sig signatu
 const DOUBTFUL_NAME = /_KEY$|^AccountKey$|[aA]pi_?[kK]eys$/;
 /** In a body these name error codes, map keys and support tickets. */
 const DOUBTFUL_IN_URLS = new RegExp(`^(?:${anyOf('code key ticket')})$`);
+/** These say which of several it is, and may follow a secret's name: `password_new`, `access_token_v2`. */
+const QUALIFIER = /^(?:new|old|current|repeat|again|confirm|confirmation|v?\d+)$/;
 /** Cursors, and headers that only speak of secrets. */
 const HARMLESS = /(?:page|next|continuation|sync)token$|allowcredentials$/;
+
+/** The postal union's, those of UPS and DHL, and the plain digits of other carriers. No sign-in code is made like these. */
+const TRACKING_NUMBER = /^(?:[A-Z]{2}\d{9}[A-Z]{2}|1Z[A-Z\d]{16}|J?JD\d{16,18}|TBA\d{12}|\d{12,22})(?![\w.~+/%-])/;
 
 export function secrecyOf(name: string, place: 'url' | 'body'): Secrecy {
   const words = name
@@ -34,16 +39,20 @@ export function secrecyOf(name: string, place: 'url' | 'body'): Secrecy {
     .toLowerCase()
     .split(/[^a-z\d]+/)
     .filter(Boolean);
+  while (words.length > 1 && QUALIFIER.test(words.at(-1) ?? '')) words.pop();
   const joined = words.join('');
   const last = words.at(-1) ?? '';
   if (HARMLESS.test(joined)) return 'never';
+  // Written so, it is most often HTML's keyboard shortcut.
+  if (name === 'accesskey') return 'if-opaque';
   if (SECRET_ENDING.test(joined) || SECRET_WORD.test(last) || joined === 'pass') return 'always';
   const isDoubtful = DOUBTFUL_WORD.test(last) || DOUBTFUL_NAME.test(name);
   return isDoubtful || (place === 'url' && DOUBTFUL_IN_URLS.test(joined)) ? 'if-opaque' : 'never';
 }
 
 /** Whether text starts with a long word that holds a digit or changes case, unlike `SAVE10` or `subscription`. */
-export function looksOpaque(text: string): boolean {
+export function looksOpaque(text: string, name = ''): boolean {
+  if (name === 'code' && TRACKING_NUMBER.test(text)) return false;
   const word = /^(?:\[\s*")?([\w.~+/%:=-]{12,64})/.exec(text)?.[1];
   return word !== undefined && /\d|[a-z][A-Z]/.test(word) && !isMadeOfWords(word);
 }

@@ -20,7 +20,7 @@ const PRIVATE_KEY = /(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?:[\w\
 const URL_PASSWORD = /(:\/\/[^\s/:@"'<>]{0,256}:)(?!\d{1,5}[?#])[^\s/@"'<>]{1,256}@/g;
 /** Webhooks, and links that sign their bearer in, often carry the token in the path. */
 const SECRET_PATH =
-  /(\/(?:[a-z_-]{0,16}(?:(?<!p)reset|magic|token(?!i[sz]))[a-z_-]{0,16}|verify|confirm|activate|invite|services\/T\w{1,16}\/B\w{1,16}|webhooks\/\d{1,24})\/)([\w.~%-]{20}[\w.~%-]*)/gi;
+  /(\/(?:[a-z_-]{0,16}(?:(?<!p)reset|magic|token(?!i[sz]))[a-z_-]{0,16}|(?<!(?:orders?|checkout|cart|bookings?|payments?)\/)(?:verify|confirm|activate|invite)(?:[_-]?(?:e-?mail|account|phone|user))?|services\/T\w{1,16}\/B\w{1,16}|webhooks\/\d{1,24})\/)([\w.~%-]{20}[\w.~%-]*)/gi;
 /** The escaped forms are those of a URL inside a URL, and of one inside JSON. */
 const PARAMETER = /(?:[?&#;]|%3F|%26|%23|\\u0026)((?:[\w.[\]-]|%5[BD]){1,64})(=|%3D)/gi;
 const VALUE_END = /[\s&#"<>\\`]|\?(?=\w{1,64}=)|['),;](?![\w%])|$/g;
@@ -48,7 +48,7 @@ function maskParameters(text: string): string {
     const start = index + whole.length;
     if (index < copied) continue;
     const secrecy = secrecyOf(name.replace(/%5[BD]/gi, '.'), 'url');
-    if (secrecy === 'never' || (secrecy === 'if-opaque' && !looksOpaque(text.slice(start, start + 64)))) continue;
+    if (secrecy === 'never' || (secrecy === 'if-opaque' && !looksOpaque(text.slice(start, start + 64), name))) continue;
     const end = indexFrom(text, start, equals === '=' ? VALUE_END : NESTED_VALUE_END);
     if (end === start) continue;
     masked += text.slice(copied, start) + MASK;
