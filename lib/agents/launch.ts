@@ -39,6 +39,7 @@ export function launchOf(settings: Settings, { host, profile, space, block }: Ta
     ...flag('--identity', host.identity && userPath(host.identity)),
     ...flag('--known-hosts', host.knownHosts && userPath(host.knownHosts)),
     ...mcp,
+    ...flag('--grant', host.grant),
     // The grant is on the other machine, so from here categories can only narrow it.
     ...flag('--blocked-origins', block.flatMap((name) => originsOfCategory(settings, name)).join(';')),
   ];

@@ -13,22 +13,32 @@ export function mergeEntry(wanted: Entry, present: Entry = {}): Entry {
   const kept = Object.entries(Variables.parse(present.env)).filter(([name]) => !FOLDERS.includes(name));
   const env = { ...Object.fromEntries(kept), ...Variables.parse(wanted.env) };
   const passedOn = [...Words.parse(wanted.env_vars), ...(Array.isArray(present.env_vars) ? present.env_vars : [])];
+  const presentArgs = Words.parse(present.args);
   return {
     ...wanted,
     ...present,
     command: wanted.command,
-    args: keepingHidden(Words.parse(wanted.args), Words.parse(present.args)),
+    args: keepingHidden(keepingGrant(Words.parse(wanted.args), presentArgs), presentArgs),
     ...(Boolean(wanted.env ?? present.env) && { env }),
     ...(wanted.env_vars !== undefined && { env_vars: [...new Set(passedOn)] }),
   };
 }
 
+/** Installing again for the same host must not free the entry from its grant. */
+function keepingGrant(wanted: string[], present: string[]): string[] {
+  const grant = valueIn(present, '--grant');
+  const isSameHost = valueIn(wanted, '--host') === valueIn(present, '--host');
+  return grant && isSameHost && !wanted.includes('--grant') ? [...wanted, '--grant', grant] : wanted;
+}
+
+export function valueIn(args: string[], flag: string): string | undefined {
+  const attached = args.find((word) => word.startsWith(`${flag}=`))?.slice(flag.length + 1);
+  return attached ?? args.find((_, index) => args[index - 1] === flag);
+}
+
 /** Installing again must not bring a hidden site into view. */
 function keepingHidden(wanted: string[], present: string[]): string[] {
-  const originsIn = (args: string[]) => {
-    const attached = args.find((word) => word.startsWith(`${BLOCKED}=`))?.slice(BLOCKED.length + 1);
-    return (attached ?? args.find((_, index) => args[index - 1] === BLOCKED) ?? '').split(';').filter(Boolean);
-  };
+  const originsIn = (args: string[]) => (valueIn(args, BLOCKED) ?? '').split(';').filter(Boolean);
   const origins = [...new Set([...originsIn(present), ...originsIn(wanted)])];
   const others = wanted.filter((word, index) => word !== BLOCKED && wanted[index - 1] !== BLOCKED);
   return origins.length ? [...others, BLOCKED, origins.join(';')] : others;

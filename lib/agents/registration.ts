@@ -14,7 +14,7 @@ import { type ConfigFile, plain, readBytes, readConfigFile, replaceFile } from '
 import { ENTRY_NAME } from './entry-name.ts';
 import { JSON_CONFIG } from './json-config.ts';
 import { launchOf, type Target } from './launch.ts';
-import { mergeEntry } from './merge-entry.ts';
+import { mergeEntry, valueIn } from './merge-entry.ts';
 import { TOML_CONFIG } from './toml-config.ts';
 
 /** One client's entry. Each function here gives the lines that say what it did, or would do. */
@@ -35,7 +35,9 @@ export async function install(registration: Registration, target: Target): Promi
   const content = isDeepStrictEqual(plain(entry), plain(present)) ? undefined : file.edited(name, entry);
 
   const blocked = [...new Set([...(grant?.block ?? []), ...target.block])].join(', ') || 'no category';
-  const terms = target.host ? [] : [`Grant ${grantName}: ${target.profile}, blocking ${blocked}.`];
+  const terms = target.host
+    ? [describeHostGrant(entry)]
+    : [`Grant ${grantName}: ${target.profile}, blocking ${blocked}.`];
   if (dryRun) return [`Would put "${name}" in ${file.path}: ${JSON.stringify(plain(entry))}`, ...terms];
 
   // The file goes first, so that one which cannot be written leaves the grant as it was.
@@ -133,6 +135,12 @@ function write(
     throw error;
   }
   return copy ? [`Backup: ${copy}`] : [];
+}
+
+function describeHostGrant(entry: Entry): string {
+  const grant = valueIn(entry.args as string[], '--grant');
+  if (grant) return `Grant ${grant}: the agent runs under it, or is refused.`;
+  return "No grant is insisted on, so a login by another key has all of the owner's powers. Add --grant <name>.";
 }
 
 function placeOf({ name, profiles, spaces }: Grant): Backup['formerPlace'] {

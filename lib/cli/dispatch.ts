@@ -3,13 +3,18 @@ import { VERSION } from '../system/package.ts';
 import type { CommandContext } from './command.ts';
 import { COMMANDS } from './commands/index.ts';
 import { helpFor } from './help.ts';
-import { hasFlag, parseInvocation } from './parse.ts';
+import { hasFlag, parseInvocation, splitInsistedGrant } from './parse.ts';
 import { print } from './print.ts';
 
 type Origin = Pick<CommandContext, 'hasCaller' | 'signal'>;
 
 /** Runs a command line on this machine and gives its exit status. */
-export async function dispatch(words: readonly string[], origin: Origin): Promise<number> {
+export async function dispatch(all: readonly string[], origin: Origin): Promise<number> {
+  const { grant, words } = splitInsistedGrant(all);
+  if (grant !== undefined) {
+    const { serve } = await import('./serve.ts');
+    return serve(grant, contextFor(origin), () => ({ words, hasCaller: origin.hasCaller }));
+  }
   if (words[0] === '--version') {
     print(VERSION);
     return 0;

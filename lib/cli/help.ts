@@ -5,6 +5,7 @@ import { alignColumns } from './print.ts';
 
 export const GLOBAL_FLAGS = [
   ...HOST_FLAGS,
+  ['--grant <name>', 'Ahead of the command: run it under this grant or not at all, whatever the login'],
   ['--help', 'Show help, for one command too'],
   ['--version', 'Show the version'],
   ['--verbose', "Show the failures that were passed over, and an error's stack trace"],

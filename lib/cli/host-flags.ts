@@ -10,7 +10,7 @@ export const HOST_FLAGS = [
   ['--known-hosts <file>', 'With --host: the file that holds its host key'],
 ];
 
-const HOST_FLAG = /^--(host|port|identity|known-hosts)(?:=(.*))?$/s;
+const HOST_FLAG = /^--(host|port|identity|known-hosts|grant)(?:=(.*))?$/s;
 
 /**
  * Takes the flags of `--host` out of a command line. They may follow the command's name too, unless the command has
@@ -37,7 +37,12 @@ export function splitHostFlags(
     if (given.length > 1 && name !== 'host') throw misuse(`--${name} is given more than once.`);
   }
   const port = values.port && (/^\d+$/.test(String(values.port)) ? Number(values.port) : Number.NaN);
-  const shared = { port, identity: values.identity?.[0], knownHosts: values['known-hosts']?.[0] };
+  const shared = {
+    port,
+    identity: values.identity?.[0],
+    knownHosts: values['known-hosts']?.[0],
+    grant: values.grant?.[0],
+  };
   const names = new Set(values.host.flatMap((list) => list.split(',')).map((name) => name.trim()));
   return { hosts: [...names].map((host) => ({ host, ...shared })), words };
 }

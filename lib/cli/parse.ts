@@ -101,6 +101,17 @@ function unknownCommand(commands: readonly Command[], word: string | undefined):
   return new BridgeError('bad_usage', cause, 'Run browser-bridge --help to see the commands.');
 }
 
+/** A `--grant` ahead of the command's name holds the whole command to that grant, however the caller logged in. */
+export function splitInsistedGrant(all: readonly string[]): { grant: string | undefined; words: readonly string[] } {
+  const start = all[0] === '--verbose' ? 1 : 0;
+  const [flag, attached] = /^--grant(?:=(.*))?$/s.exec(all[start] ?? '') ?? [];
+  if (!flag) return { grant: undefined, words: all };
+  const grant = attached ?? all[start + 1];
+  if (!grant)
+    throw new BridgeError('bad_usage', '--grant needs a value.', 'Usage: browser-bridge --grant <name> <command…>');
+  return { grant, words: all.toSpliced(start, attached === undefined ? 2 : 1) };
+}
+
 /** Words after `--` belong to the command, whatever they look like. */
 export function hasFlag(words: readonly string[], flag: string): boolean {
   return words.slice(0, words.includes('--') ? words.indexOf('--') : undefined).includes(flag);

@@ -1,6 +1,8 @@
 import { callerOf, openActivityLog } from '../activity/log.ts';
+import { requireOwnLine } from '../grants/key-check.ts';
 import { openAccess } from '../grants/live-access.ts';
 import { bridgeArgumentsOf } from '../grants/ssh-command.ts';
+import { findGrant } from '../grants/store.ts';
 import { type Access, requirePermission } from '../policy/access.ts';
 import { BridgeError, EXIT_STATUS, toBridgeError } from '../protocol/errors.ts';
 import { catchUpStoppedGrant } from '../sessions/decisions.ts';
@@ -8,19 +10,36 @@ import { VERSION } from '../system/package.ts';
 import { answerCaller, isFromCaller } from './answer-caller.ts';
 import type { Command, CommandContext } from './command.ts';
 import { helpFor } from './help.ts';
-import { findCommand, hasFlag, type Invocation, parseInvocation } from './parse.ts';
+import { findCommand, hasFlag, type Invocation, parseInvocation, splitInsistedGrant } from './parse.ts';
 import { print } from './print.ts';
 import { beVerbose } from './verbose.ts';
 
-/** Runs what an SSH caller asked for, if its grant allows that, and logs it either way. */
-export async function serve(grant: string, { settings, commands, signal }: CommandContext): Promise<number> {
+/** Runs what an SSH caller asked for, under the grant of its key's line. */
+export function serveKey(grant: string, binding: string | undefined, context: CommandContext): Promise<number> {
+  const { settings } = context;
+  return serve(grant, context, () => {
+    const sent = bridgeArgumentsOf(settings.env.SSH_ORIGINAL_COMMAND ?? '');
+    const { grant: insisted = grant, words } = splitInsistedGrant(answerCaller(sent));
+    const present = findGrant(settings, grant);
+    if (present) requireOwnLine(settings, present, binding);
+    if (insisted !== grant) throw otherGrant(grant);
+    return { words, hasCaller: isFromCaller(sent) };
+  });
+}
+
+/** Runs a command line if the grant allows it, and logs it either way. `read` gives the line, or refuses the caller. */
+export async function serve(
+  grant: string,
+  { settings, commands, signal }: CommandContext,
+  read: () => { words: readonly string[]; hasCaller: boolean },
+): Promise<number> {
   const log = openActivityLog(settings);
   const entry = { session: null, grant, caller: callerOf(settings.env), tool: 'serve' };
   let words: string[] = [];
   let isAdmitted = false;
   try {
-    const sent = bridgeArgumentsOf(settings.env.SSH_ORIGINAL_COMMAND ?? '');
-    words = [...answerCaller(sent)];
+    const sent = read();
+    words = [...sent.words];
     const isVerbose = hasFlag(words, '--verbose');
     if (words[0] === '--verbose') words.shift();
     // Arguments can hold typed text, so only the name of a known command is logged.
@@ -40,7 +59,7 @@ export async function serve(grant: string, { settings, commands, signal }: Comma
     // Not sooner: what fails before this point is about the person's machine, and not about the caller's command.
     if (isVerbose) beVerbose();
     log.record({ ...entry, event: 'call' });
-    return (await command.run(args, { settings, commands, grant, hasCaller: isFromCaller(sent), signal })) ?? 0;
+    return (await command.run(args, { settings, commands, grant, hasCaller: sent.hasCaller, signal })) ?? 0;
   } catch (thrown) {
     const { code, exitStatus, message } = toBridgeError(thrown);
     const isForbidden = exitStatus === EXIT_STATUS.not_permitted;
@@ -73,9 +92,17 @@ function admit(commands: readonly Command[], words: string[], access: Access): I
   }
   if (!Object.hasOwn(command.flags, 'grant')) return invocation;
   if (invocation.given.includes('grant') && invocation.args.grant !== access.grant) {
-    throw new BridgeError('not_permitted', `This key has the grant "${access.grant}" only.`, 'Leave --grant out.');
+    throw otherGrant(access.grant);
   }
   return { ...invocation, args: Object.assign(invocation.args, { grant: access.grant }) };
+}
+
+function otherGrant(grant: string | null): BridgeError {
+  return new BridgeError(
+    'not_permitted',
+    `This login has the grant "${grant}" only.`,
+    'Name that one, or use the key of the other.',
+  );
 }
 
 /** A refusal quotes the argument at fault, or its start, and that may be text that was meant to be typed. */

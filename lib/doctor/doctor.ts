@@ -9,6 +9,7 @@ import type { Access } from '../policy/access.ts';
 import { diagnoseConnection } from './connection.ts';
 import { checkFileModes } from './file-modes.ts';
 import { type Check, type Diagnosis, type DoctorOptions, errorFrom } from './finding.ts';
+import { checkGrantInForce, checkKeyLines } from './grants.ts';
 import { checkBuild, checkCommand, checkSettings } from './machine.ts';
 import { diagnoseProfile } from './profile.ts';
 import { checkSystemd } from './systemd.ts';
@@ -31,7 +32,7 @@ export async function examine(settings: Settings, scope: Scope): Promise<Check[]
   for (const name of names) profiles.push(await checkProfile(settings, name, access, scope));
   const isAnyUsable = profiles.some(({ findings }) => findings.every(({ severity }) => severity !== 'error'));
   const checks = [...problems, ...(isAnyUsable && !access.profiles ? profiles.map(excuseDisuse) : profiles)];
-  if (scope.grant) return checks;
+  if (scope.grant) return [checkGrantInForce(scope.grant), ...checks];
 
   const needsBuild = names.some((name) => !name.startsWith('managed:'));
   return [
@@ -40,6 +41,8 @@ export async function examine(settings: Settings, scope: Scope): Promise<Check[]
     checkFileModes(settings),
     ...(await checkSystemd(settings, scope.signal)),
     checkBuild(settings, needsBuild),
+    checkKeyLines(settings),
+    checkGrantInForce(null),
     ...checks,
   ];
 }

@@ -1,14 +1,15 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { GIVEN_TO_NEW_GRANTS } from '../policy/access.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
 import { withLock } from '../system/lock.ts';
-import { authorizeKey, defaultAuthorizedKeys, removeKeyLine } from './authorized-keys.ts';
-import { DEFAULT_QUOTA_BYTES, type Grant } from './grant.ts';
+import { readStoredJson } from '../system/stored-data.ts';
+import { authorizeKey, bindKeyLine, defaultAuthorizedKeys, removeKeyLine } from './authorized-keys.ts';
+import { DEFAULT_QUOTA_BYTES, type Grant, grantSchema } from './grant.ts';
+import { newGrantId } from './key-lines.ts';
 import { noteResume } from './resumes.ts';
-import { fileAreaFolder, findGrant, grantFile, grantsFolder, noSuchGrant, readGrant, saveGrant } from './store.ts';
+import { fileAreaFolder, grantFile, grantsFolder, noSuchGrant, readGrant, saveGrant } from './store.ts';
 import { applyTerms, type Terms } from './terms.ts';
 
 /** A change to the key that may use a grant. What is left out stays as it is. */
@@ -40,6 +41,7 @@ export function addGrant(
       const remedy = `Change it with: browser-bridge grant set ${name}`;
       throw new BridgeError('already_exists', `The grant "${name}" exists already.`, remedy);
     }
+    finishRevoking(settings, name);
     const grant = withKey(settings, applyTerms(settings, newGrant(name), terms), key);
     setAsideFileArea(settings, name);
     saveGrant(settings, grant);
@@ -53,6 +55,10 @@ export function setGrant(settings: Settings, name: string, terms: Terms, key: Ke
     if (terms.stoppedAt === null) noteResume(settings, name, Date.now());
     return changed;
   });
+}
+
+export function bindGrant(settings: Settings, name: string, file: string): Promise<void> {
+  return alone(settings, () => bindKeyLine(file, readGrant(settings, name)));
 }
 
 /** Never fails for the sake of `cdp`: a grant that is denied anything loses it. */
@@ -77,16 +83,33 @@ export function resumeGrant(settings: Settings, name: string, at = Date.now()): 
   });
 }
 
-/** Removes the grant, even one whose file is broken, and then its key's line. Its files stay. */
+/**
+ * Removes the grant, even one whose file is broken, and then its key's line. Its files stay. One rename shuts the key
+ * out, and keeps the record of where the line is until that has gone too.
+ */
 export function revokeGrant(settings: Settings, name: string, authorizedKeys?: string): Promise<void> {
   return alone(settings, () => {
-    const existed = existsSync(grantFile(settings, name));
-    const recorded = keyFileOf(settings, name);
-    rmSync(grantFile(settings, name), { force: true });
-    const files = [recorded, authorizedKeys].filter((file) => file !== undefined);
-    const hadLine = files.map((file) => removeKeyLine(file, name)).includes(true);
+    if (existsSync(grantFile(settings, name))) renameSync(grantFile(settings, name), revokedFile(settings, name));
+    const existed = finishRevoking(settings, name);
+    const files = [existed ? undefined : defaultAuthorizedKeys(settings), authorizedKeys];
+    const hadLine = files.map((file) => file !== undefined && removeKeyLine(settings, file, name)).includes(true);
     if (!existed && !hadLine) throw noSuchGrant(name);
   });
+}
+
+/** Gives whether there was a revoke to finish. */
+function finishRevoking(settings: Settings, name: string): boolean {
+  const record = revokedFile(settings, name);
+  if (!existsSync(record)) return false;
+  const grant = readUnlessBroken(record);
+  const file = grant ? grant.key?.authorizedKeys : defaultAuthorizedKeys(settings);
+  if (file) removeKeyLine(settings, file, name, grant);
+  rmSync(record);
+  return true;
+}
+
+function revokedFile(settings: Settings, name: string): string {
+  return `${grantFile(settings, name)}.revoked`;
 }
 
 function change(settings: Settings, name: string, edit: (grant: Grant) => Grant): Promise<Grant> {
@@ -105,7 +128,7 @@ function newGrant(name: string): Grant {
   return {
     format: 1,
     name,
-    id: randomUUID(),
+    id: newGrantId(),
     key: null,
     profiles: [],
     spaces: null,
@@ -135,19 +158,17 @@ function withKey(settings: Settings, grant: Grant, terms: KeyTerms): Grant {
     const cause = `The key of "${grant.name}" is in ${grant.key.authorizedKeys}.`;
     throw new BridgeError('bad_usage', cause, 'To move it, revoke the grant and add it again.');
   }
-  authorizeKey(settings, grant.name, key, terms.replace ?? false);
+  authorizeKey(settings, { ...grant, key }, terms.replace ?? false);
   return { ...grant, key };
 }
 
-/** Where the grant's line is, or is most likely to be when its file cannot say. */
-function keyFileOf(settings: Settings, name: string): string | undefined {
+function readUnlessBroken(file: string): Grant | undefined {
   try {
-    const grant = findGrant(settings, name);
-    if (grant) return grant.key?.authorizedKeys;
+    return readStoredJson(file, grantSchema);
   } catch (error) {
     if (!hasCode(error, 'bad_settings')) throw error;
+    return undefined;
   }
-  return defaultAuthorizedKeys(settings);
 }
 
 /** A new grant must not inherit the files of a revoked one of the same name. */

@@ -34,7 +34,9 @@ export class Host {
   async start(words: readonly string[], signal?: AbortSignal): Promise<RemoteCommand & Start> {
     signal?.throwIfAborted();
     const verbose = isShowingSwallowed() && words[0] !== '--version' ? ['--verbose'] : [];
-    const asked = [`${CALLER_FLAG}${CALLER_PROTOCOL}`, ...verbose, ...words];
+    // A bridge that cannot hold a command to a grant takes this for the command's name, and refuses it.
+    const insisted = this.options.grant === undefined ? [] : [`--grant=${this.options.grant}`];
+    const asked = [`${CALLER_FLAG}${CALLER_PROTOCOL}`, ...insisted, ...verbose, ...words];
     for (let lookup = this.lookup; ; lookup = 'search') {
       const { command, start } = await this.run(bridgeCommandLine(lookup, asked), signal);
       if (start && start.protocol !== CALLER_PROTOCOL) {

@@ -12,6 +12,8 @@ export interface HostOptions {
   identity?: string | undefined;
   /** Used instead of the usual known_hosts files. */
   knownHosts?: string | undefined;
+  /** Every command runs under this grant or is refused, whichever key or other means logged in. */
+  grant?: string | undefined;
 }
 
 export interface Bridge {

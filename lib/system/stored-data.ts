@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import {
   closeSync,
+  fchownSync,
   fsyncSync,
   mkdirSync,
   openSync,
@@ -29,12 +30,18 @@ export function makePrivateFolder(folder: string): string {
 }
 
 /** A reader sees the old content or the new, never a part, even after a crash. */
-export function writeAtomically(file: string, content: string | Uint8Array, mode = 0o600): void {
+export function writeAtomically(
+  file: string,
+  content: string | Uint8Array,
+  mode = 0o600,
+  owner?: { uid: number; gid: number },
+): void {
   makePrivateFolder(dirname(file));
   const draft = `${file}.${randomUUID()}.tmp`;
   try {
     const descriptor = openSync(draft, 'wx', mode);
     try {
+      if (owner) fchownSync(descriptor, owner.uid, owner.gid);
       writeFileSync(descriptor, content);
       fsyncSync(descriptor);
     } finally {

@@ -56,6 +56,12 @@ test('with --host the entry carries full paths and the SSH agent, and no grant i
   expect(entryOf('claude').args.slice(-2)).toEqual(['--blocked-origins', expect.stringContaining('bitwarden.com;')]);
 });
 
+test('with --host the entry insists on the grant that was named, and installing again keeps it', async () => {
+  await agents('install', '--host', 'mac', '--client', 'codex', '--grant', 'helper');
+  await agents('install', '--host', 'mac', '--client', 'codex', 'Work');
+  expect(entryOf('codex').args).toEqual(['--host', 'mac', 'mcp', 'Work', '--grant', 'helper']);
+});
+
 test('a dry run and a run with no answer about categories change nothing', async () => {
   home.write(FILES.gemini, '{}');
   const dry = await agents('install', '--dry-run', '--block', 'none');

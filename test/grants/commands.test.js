@@ -2,6 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
+import { loadSettings } from '../../lib/config/settings.ts';
+import { bindingOf } from '../../lib/grants/key-lines.ts';
+import { readGrant } from '../../lib/grants/store.ts';
 import { BRIDGE, makeHome, SAMPLES } from '../support/home.js';
 
 let home;
@@ -22,8 +25,9 @@ function makeKey(name) {
 }
 const add = (name, ...flags) => home.bridge(['grant', 'add', name, '--profile', 'managed:default', ...flags]);
 const listed = async () => JSON.parse((await home.bridge(['grant', 'list', '--json'])).stdout).grants;
+const bindingFor = (name) => bindingOf(readGrant(loadSettings(home.env), name));
 const lineOf = (name, more = '') =>
-  `restrict,command="${BRIDGE} serve ${name}"${more} ${key.bare} browser-bridge:grant:${name}\n`;
+  `restrict,command="${BRIDGE} serve ${name} --binding ${bindingFor(name)}"${more} ${key.bare} browser-bridge:grant:${name}\n`;
 
 test('add and revoke write and remove one line, keep a backup, and leave the rest byte for byte', async () => {
   const before = Buffer.from(`# caf\xe9\r\n\n#${key.line}  ${makeKey('other').line}`, 'latin1');

@@ -4,7 +4,7 @@ export const serve = defineCommand({
   name: 'serve',
   summary: "Run an SSH caller's command within its grant; grant add has sshd start this",
   positionals: { grant: { describe: "The grant of the caller's key" } },
-  flags: {},
+  flags: { binding: { type: 'string', describe: 'Ties the line to one grant and one key' } },
   underGrant: 'never',
-  run: async ({ grant }, context) => (await import('../serve.ts')).serve(grant, context),
+  run: async ({ grant, binding }, context) => (await import('../serve.ts')).serveKey(grant, binding, context),
 });

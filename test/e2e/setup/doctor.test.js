@@ -81,7 +81,9 @@ describe('with the browser running', () => {
       await desk.home.bridge(['profile', 'create', 'private']);
       onTestFinished(() => desk.home.bridge(['profile', 'remove', 'private']));
       const { status, stdout } = await fromCaller('granted');
-      expect(stdout).toMatch(/^ok +SSH: logged in to granted.*\nok +Profile "Default": .*reached a tab\n\nAll is well/);
+      expect(stdout).toMatch(
+        /^ok +SSH: logged in to granted.*\nok +Grant: ".*" is in force\nok +Profile "Default": .*reached a tab\n\nAll is well/,
+      );
       expect(status).toBe(0);
       expect((await fromCaller('granted', '--fix')).status).toBe(77);
       expect((await fromCaller('granted', 'managed:private')).status).toBe(77);
