@@ -1,10 +1,10 @@
 import { loadSettings, type Settings } from '../config/settings.ts';
-import { VERSION } from '../system/package.ts';
 import type { CommandContext } from './command.ts';
 import { COMMANDS } from './commands/index.ts';
 import { helpFor } from './help.ts';
 import { hasFlag, parseInvocation, splitInsistedGrant } from './parse.ts';
 import { print } from './print.ts';
+import { printVersion } from './version.ts';
 
 type Origin = Pick<CommandContext, 'hasCaller' | 'signal'>;
 
@@ -16,7 +16,7 @@ export async function dispatch(all: readonly string[], origin: Origin): Promise<
     return serve(grant, contextFor(origin), () => ({ words, hasCaller: origin.hasCaller }));
   }
   if (words[0] === '--version') {
-    print(VERSION);
+    printVersion(words, null);
     return 0;
   }
   if (hasFlag(words, '--help') || hasFlag(words, '-h')) {

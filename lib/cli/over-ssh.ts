@@ -1,7 +1,11 @@
+import { noting } from '../async/catching.ts';
+import { GRANT_QUESTION } from '../protocol/caller.ts';
 import { BridgeError } from '../protocol/errors.ts';
+import type { Host } from '../remote/host.ts';
 import type { HostOptions } from '../remote/types.ts';
 import { COMMANDS } from './commands/index.ts';
 import { parseInvocation } from './parse.ts';
+import { warn } from './print.ts';
 
 /** Runs a command line for `--host` and gives its exit status. Bad usage is refused here, before connecting. */
 export async function dispatchOverSsh(
@@ -21,9 +25,25 @@ export async function dispatchOverSsh(
     throw new BridgeError('bad_usage', `${command?.name ?? words[0]} takes one host.`, 'Give --host once.');
   }
   try {
-    if (command?.runOverSsh && args) return (await command.runOverSsh(args, { host, hosts, words, signal })) ?? 0;
-    return await host.pipe(words, process, signal);
+    const status =
+      command?.runOverSsh && args
+        ? await command.runOverSsh(args, { host, hosts, words, signal })
+        : await host.pipe(words, process, signal);
+    // Only a person is told, since programs read stderr for errors. A command's own --grant has said it already.
+    if (!status && process.stderr.isTTY && args?.grant === undefined) {
+      await Promise.all(
+        hosts
+          .filter((each) => each.wasReached)
+          .map((each) => sayGrant(each, signal).catch(noting('asking for the grant'))),
+      );
+    }
+    return status ?? 0;
   } finally {
     await Promise.all(hosts.map((each) => each.close()));
   }
+}
+
+async function sayGrant(host: Host, signal: AbortSignal): Promise<void> {
+  const [, answer] = (await host.output(['--version', GRANT_QUESTION], { signal })).stdout.split('\n');
+  if (answer) warn(`${host.name}: ${answer}`);
 }

@@ -6,13 +6,13 @@ import { findGrant } from '../grants/store.ts';
 import { type Access, requirePermission } from '../policy/access.ts';
 import { BridgeError, EXIT_STATUS, toBridgeError } from '../protocol/errors.ts';
 import { catchUpStoppedGrant } from '../sessions/decisions.ts';
-import { VERSION } from '../system/package.ts';
 import { answerCaller, isFromCaller } from './answer-caller.ts';
 import type { Command, CommandContext } from './command.ts';
 import { helpFor } from './help.ts';
 import { findCommand, hasFlag, type Invocation, parseInvocation, splitInsistedGrant } from './parse.ts';
 import { print } from './print.ts';
 import { beVerbose } from './verbose.ts';
+import { printVersion } from './version.ts';
 
 /** Runs what an SSH caller asked for, under the grant of its key's line. */
 export function serveKey(grant: string, binding: string | undefined, context: CommandContext): Promise<number> {
@@ -47,7 +47,7 @@ export async function serve(
     await catchUpStoppedGrant(settings, grant);
     const access = openAccess(settings, grant).current();
     if (words[0] === '--version') {
-      print(VERSION);
+      printVersion(words, grant);
       return 0;
     }
     if (hasFlag(words, '--help') || hasFlag(words, '-h')) {

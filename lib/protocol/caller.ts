@@ -9,6 +9,9 @@ export const CALLER_PROTOCOL = 1;
 /** `--caller=<protocol>`, ahead of the command, asks for the start marker. Neither ever changes shape. */
 export const CALLER_FLAG = '--caller=';
 
+/** After `--version`, asks for a second line that names the grant in force. A bridge that lacks it prints the version alone. */
+export const GRANT_QUESTION = '--which-grant';
+
 /** Whatever precedes this line on stdout came from the login shell. */
 export const START_MARKER = /browser-bridge starts: protocol (\d+), version ([\w.+-]+)\n/;
 

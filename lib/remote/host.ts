@@ -20,6 +20,8 @@ const NO_SUCH_COMMAND = 127;
 /** The bridge on another machine. It connects on first use, and again on the first use after a loss. */
 export class Host {
   readonly name: string;
+  /** Whether a command has got as far as the bridge there. */
+  wasReached = false;
   private readonly closing = new AbortController();
   private connection: Promise<Connection> | undefined;
   private lookup: Lookup = 'by-name';
@@ -45,6 +47,7 @@ export class Host {
       }
       if (start) {
         this.lookup = lookup;
+        this.wasReached = true;
         return { ...command, ...start };
       }
       const status = await command.exited;

@@ -5,7 +5,7 @@ import { loadSettings } from '../../lib/config/settings.ts';
 import { checkKeyLines } from '../../lib/doctor/grants.ts';
 import { addGrant, revokeGrant, setGrant } from '../../lib/grants/changes.ts';
 import { grantFile } from '../../lib/grants/store.ts';
-import { BRIDGE, makeHome, SAMPLES } from '../support/home.js';
+import { BRIDGE, makeHome, run, SAMPLES } from '../support/home.js';
 import { startSshd } from '../support/sshd.js';
 
 let home;
@@ -29,6 +29,14 @@ const publicOf = (key) => readFileSync(`${key}.pub`, 'utf8').split(' ', 2).join(
 const add = (name, key, where = settings) =>
   addGrant(where, name, { profiles: null }, { publicKey: key && publicOf(key) });
 const statusOf = async (identity) => (await sshd.ssh('browser-bridge --version', { identity })).status;
+const hostFlags = () => [
+  '--host',
+  `${sshd.user}@127.0.0.1`,
+  '--port',
+  `${sshd.port}`,
+  '--known-hosts',
+  sshd.knownHosts,
+];
 const keys = () => readFileSync(sshd.authorizedKeys, 'utf8');
 const findings = () => checkKeyLines(settings).findings;
 
@@ -112,13 +120,22 @@ test('the file keeps its owner', async () => {
 
 test("a caller that insists on a grant is held to it under the owner's key too, and refused after a revoke", async () => {
   await addGrant(settings, 'held', { profiles: [] }, { publicKey: publicOf(first) });
-  const host = ['--host', `${sshd.user}@127.0.0.1`, '--port', `${sshd.port}`, '--known-hosts', sshd.knownHosts];
-  const run = (key, grant, ...words) => home.bridge([...host, '--identity', key, '--grant', grant, ...words]);
+  const call = (key, grant, ...words) => home.bridge([...hostFlags(), '--identity', key, '--grant', grant, ...words]);
   const refused = (cause) => ({ status: 77, stderr: expect.stringContaining(cause) });
-  expect((await run(sshd.key, 'held', 'doctor')).stdout).toContain('Grant: "held" is in force');
-  expect(await run(sshd.key, 'held', 'grant', 'list')).toMatchObject(refused('does not run grant list'));
-  expect(await run(first, 'held', 'files', 'list')).toMatchObject({ status: 0 });
-  expect(await run(first, 'other', 'files', 'list')).toMatchObject(refused('the grant "held" only'));
+  expect((await call(sshd.key, 'held', 'doctor')).stdout).toContain('Grant: "held" is in force');
+  expect(await call(sshd.key, 'held', 'grant', 'list')).toMatchObject(refused('does not run grant list'));
+  expect(await call(first, 'held', 'files', 'list')).toMatchObject({ status: 0 });
+  expect(await call(first, 'other', 'files', 'list')).toMatchObject(refused('the grant "held" only'));
   await revokeGrant(settings, 'held');
-  expect(await run(sshd.key, 'held', 'files', 'list')).toMatchObject(refused('revoked'));
+  expect(await call(sshd.key, 'held', 'files', 'list')).toMatchObject(refused('revoked'));
+});
+
+test('in a terminal, --host says which grant is in force, or that none is', async () => {
+  await add('told', first);
+  const shown = async (key) => {
+    const line = [BRIDGE, ...hostFlags(), '--identity', key, 'files', 'list'].join(' ');
+    return (await run('script', ['-qec', line, '/dev/null'], { env: home.env })).stdout;
+  };
+  expect(await shown(first)).toContain('The grant "told" is in force.');
+  expect(await shown(sshd.key)).toContain('No grant is in force.');
 });
