@@ -3,7 +3,7 @@ import { openEndpoint } from '../cdp/endpoint.ts';
 import { type Carrier, carrierPair, streamCarrier } from '../cdp/frames.ts';
 import { serveCdp } from '../cdp/serve.ts';
 import { openAccess } from '../grants/live-access.ts';
-import { parseHiddenOrigins } from '../policy/origins.ts';
+import { parseHiddenOrigins } from '../policy/origin-entries.ts';
 import { BridgeError, hasCode } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { CommandContext, SshContext } from './command.ts';

@@ -10,7 +10,7 @@ import { answerOf, toolNameOf } from '../gateway/tools/organize.ts';
 import { openAccess } from '../grants/live-access.ts';
 import { findAction, readInput, requireAllowed } from '../organize/action-table.ts';
 import type { Access, TabScope } from '../policy/access.ts';
-import { parseHiddenOrigins } from '../policy/origins.ts';
+import { parseHiddenOrigins } from '../policy/origin-entries.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { untilCallerGoes } from './caller-gone.ts';
 import type { CommandContext } from './command.ts';

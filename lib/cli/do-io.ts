@@ -6,7 +6,7 @@ import { BridgeError, hasCode, messageOf, toBridgeError } from '../protocol/erro
 import { parseMessage } from '../protocol/wire.ts';
 import type { CommandContext } from './command.ts';
 import { readJsonText } from './json-input.ts';
-import { alignColumns, escapeControls, print, printJson } from './print.ts';
+import { alignColumns, escapeControls, formatJson, print, printJson } from './print.ts';
 
 /** How `do` reads its JSON and prints its answer, always on the machine where it was typed. */
 
@@ -51,7 +51,7 @@ export async function report(
     if (format === 'json') printJson({ meta, data: { code, remedy } });
     throw thrown;
   }
-  const text = format === 'json' ? JSON.stringify(answer, null, 2) : tableOf(answer);
+  const text = format === 'json' ? formatJson(answer) : tableOf(answer);
   if (output === undefined) return print(text);
   try {
     writeFileSync(output, `${text}\n`, { mode: 0o600 });

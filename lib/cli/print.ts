@@ -3,7 +3,12 @@ export function print(text: string): void {
 }
 
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value, null, 2));
+  print(formatJson(value));
+}
+
+/** JSON that is safe in a terminal, and parses to the same value. Its only raw line feeds are its own. */
+export function formatJson(value: unknown): string {
+  return escapeLines(JSON.stringify(value ?? null, null, 2));
 }
 
 export function printTable(header: string[], rows: string[][]): void {
@@ -12,7 +17,7 @@ export function printTable(header: string[], rows: string[][]): void {
 
 /** Says something beside the result, on stderr. */
 export function warn(text: string): void {
-  process.stderr.write(`browser-bridge: ${text.split('\n').map(escapeControls).join('\n')}\n`);
+  process.stderr.write(`browser-bridge: ${escapeLines(text)}\n`);
 }
 
 /** Keeps text from a page, a profile or a caller from moving the cursor or reordering the line. */
@@ -20,6 +25,10 @@ export function escapeControls(text: string): string {
   return text.replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
     return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   });
+}
+
+function escapeLines(text: string): string {
+  return text.split('\n').map(escapeControls).join('\n');
 }
 
 export function alignColumns(rows: string[][]): string {

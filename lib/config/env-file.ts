@@ -5,6 +5,8 @@ export interface Assignment {
   value: string;
   /** Where it stands, for an error: `<file>, line 3`. */
   place: string;
+  /** Each line of a value that runs over several. */
+  lines?: Assignment[];
 }
 
 const CLOSING_QUOTES: Record<string, string> = { '"': '"”', "'": "'’", '“': '”“"', '„': '“”', '”': '”', '‘': "’‘'" };
@@ -48,7 +50,10 @@ export function parseEnvFile(text: string, fileName: string): Assignment[] {
         'Put the whole value in one pair of quotes.',
       );
     }
-    assignments.push({ key, value: [...earlier, last.slice(0, end)].join('\n').trim(), place });
+    const parts = [...earlier, last.slice(0, end)];
+    const firstLine = index + 1 - earlier.length;
+    const ofLines = parts.map((value, offset) => ({ key, value, place: `${fileName}, line ${firstLine + offset}` }));
+    assignments.push({ key, value: parts.join('\n').trim(), place, ...(earlier.length && { lines: ofLines }) });
   }
   return assignments;
 }

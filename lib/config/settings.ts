@@ -1,10 +1,12 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import { type HiddenOrigin, mergeHiddenOrigins, parseHiddenOrigins } from '../policy/origins.ts';
+import { parseHiddenOrigins } from '../policy/origin-entries.ts';
+import { type HiddenOrigin, mergeHiddenOrigins } from '../policy/origins.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { PACKAGE_ROOT } from '../system/package.ts';
 import { readTextFile } from '../system/text-file.ts';
 import { type Assignment, badSetting, parseEnvFile } from './env-file.ts';
+import { refuseMisnamed } from './misnamed-files.ts';
 
 export const BROWSER_NAMES = ['arc', 'dia', 'edge', 'chrome', 'brave', 'vivaldi', 'chromium'] as const;
 export type BrowserName = (typeof BROWSER_NAMES)[number];
@@ -22,8 +24,8 @@ export const SETTING_KEYS = [
 ] as const;
 type SettingKey = (typeof SETTING_KEYS)[number];
 
-/** Its admin console can add a machine to the network that SSH trusts. */
-const ALWAYS_HIDDEN = ['login.tailscale.com'];
+/** Tailscale's admin console can add a machine to the network that SSH trusts. */
+const ALWAYS_HIDDEN = ['login.tailscale.com', 'console.tailscale.com'];
 const DEFAULT_ACTIVITY_DAYS = 7;
 
 export interface Settings {
@@ -86,6 +88,7 @@ export function expandHome(value: string, home: string): string {
 
 function readSettingsFile(file: string): Assignment[] {
   const assignments = parseEnvFile(readTextFile(file) ?? '', file);
+  refuseMisnamed(file);
   for (const { key, place } of assignments) {
     if (!SETTING_KEYS.some((known) => known === key)) {
       throw badSetting(place, `${key} is not a setting.`, `Check its spelling against: ${SETTING_KEYS.join(', ')}.`);
@@ -129,8 +132,8 @@ function activityDaysOf(assignments: Assignment[]): number {
 
 function hiddenOriginsOf(assignments: Assignment[]): HiddenOrigin[] {
   let hidden = ALWAYS_HIDDEN;
-  for (const { key, value, place } of assignments) {
-    if (key !== 'BRIDGE_HIDDEN_ORIGINS') continue;
+  const lists = assignments.filter(({ key }) => key === 'BRIDGE_HIDDEN_ORIGINS');
+  for (const { key, value, place } of lists.flatMap((list) => list.lines ?? list)) {
     try {
       hidden = mergeHiddenOrigins(hidden, parseHiddenOrigins(value));
     } catch (error) {

@@ -6,6 +6,7 @@ import { buildExtension, currentBuild, readBuildInfo } from '../../extension-pat
 import { isOverSsh } from '../browsers/applescript/consent.ts';
 import { primaryBrowser } from '../browsers/installation.ts';
 import { runProgram } from '../browsers/programs.ts';
+import { categoryFaults } from '../config/categories.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import { listGrants } from '../grants/store.ts';
 import { HIDDEN_ORIGINS_FILE } from '../protocol/extension.ts';
@@ -42,7 +43,7 @@ export function checkSettings(settings: Settings): Check {
     const cause = `BRIDGE_BROWSER is not set. Names like "Default" mean ${browser} now, but may shift to a new browser.`;
     findings.push(warning('browser_not_recorded', cause, FIX_STEP, () => recordBrowser(settings)));
   }
-  findings.push(...diagnoseHiddenOrigins(settings));
+  findings.push(...categoryFaults(settings).map((fault) => errorFrom(fault)), ...diagnoseHiddenOrigins(settings));
   const passed = `${settingsFile(settings)}; hidden origins: ${settings.hiddenOrigins.length}`;
   return { subject: 'Settings', passed, findings };
 }

@@ -4,16 +4,21 @@ import { BridgeError } from '../protocol/errors.ts';
 /** File systems take 255 bytes; the rest is room for the number that makes a name free. */
 const MAX_NAME_BYTES = 240;
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029]/u;
+/** What a shell would run or expand. Brackets, an apostrophe, one `&` and a price are common in names, and stay. */
+const SHELL_SYNTAX = /\$(?=[({a-z_])|;|&&/gi;
+/** A file manager runs or follows these, and may show them under another name and icon. */
+const LAUNCHER_ENDING = /\.(desktop|directory|lnk|scf|url|command|terminal|(?:web|inet|file)loc)$/i;
 
 /** Makes a plain, visible file name of whatever a page suggests. */
 export function safeFileName(nameFromAPage: string): string {
   const name = (nameFromAPage.slice(-2000).split(/[/\\]/).at(-1) ?? '')
     .replace(new RegExp(`${UNPRINTABLE.source}|[<>:"|?*\`[\\]]`, 'gu'), '_')
+    .replace(SHELL_SYNTAX, '_')
     .replace(/^[\s.-]+|[\s.]+$/g, '');
   const extension = extname(name).length <= 16 ? extname(name) : '';
   const stem = [...name.slice(0, name.length - extension.length)].slice(0, MAX_NAME_BYTES);
   while (Buffer.byteLength(stem.join('') + extension) > MAX_NAME_BYTES) stem.pop();
-  return stem.join('') + extension || 'download';
+  return (stem.join('') + extension).replace(LAUNCHER_ENDING, '_$1') || 'download';
 }
 
 /**

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { Settings } from '../config/settings.ts';
-import { blockedOrigin, type HiddenOrigin, OriginMatcher, parseHiddenOrigin } from '../policy/origins.ts';
+import { parseSite } from '../policy/origin-entries.ts';
+import { blockedOrigin, type HiddenOrigin, OriginMatcher } from '../policy/origins.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { describeProblem } from '../system/stored-data.ts';
 import { openRecords, type Records } from './records.ts';
@@ -84,7 +85,7 @@ export class Notes {
   private checkedSite(typed: string): string {
     let site: string;
     try {
-      site = parseHiddenOrigin(typed.trim());
+      site = parseSite(typed.trim());
     } catch (cause) {
       const remedy = 'Give a host or a URL, such as example.com.';
       throw new BridgeError('bad_usage', `${JSON.stringify(typed.slice(0, 100))} is not a site.`, remedy, { cause });

@@ -1,7 +1,7 @@
 import { categoryNames } from '../config/categories.ts';
 import type { Settings } from '../config/settings.ts';
 import { ALL_PERMISSIONS, type Permission } from '../policy/access.ts';
-import { parseHiddenOrigin } from '../policy/origins.ts';
+import { parseHiddenOrigin } from '../policy/origin-entries.ts';
 import { BridgeError } from '../protocol/errors.ts';
 import { type Grant, obstacleToCdp } from './grant.ts';
 import { hiddenBy } from './live-access.ts';

@@ -2,6 +2,7 @@ import { isShowingSwallowed, showSwallowed } from '../async/catching.ts';
 import type { Place } from '../browsers/browser.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Access } from '../policy/access.ts';
+import { isNetwork } from '../policy/networks.ts';
 import { extensionPageUrl } from '../protocol/extension.ts';
 import { makeNonce, PROTOCOL_VERSION } from '../protocol/handshake.ts';
 import type { Resumed, SessionPolicy, SessionStart } from '../protocol/requests/session.ts';
@@ -34,6 +35,7 @@ export class GuardSession {
     const link = await (asItIs ? openLink : openCurrentLink)(settings, place, options);
     try {
       if (link.guard.version !== PROTOCOL_VERSION) throw outdated(place.profile, 'Run: browser-bridge doctor --fix');
+      requireEnforceable(link, place, access);
       link.on('session.swallowed', ({ line }) => showSwallowed(`in the guard: ${line}`));
       const start = {
         id,
@@ -67,12 +69,23 @@ export class GuardSession {
 
   async setAccess(access: Access): Promise<void> {
     this.access = access;
+    requireEnforceable(this.link, this.place, access);
     await this.link.request('session.setPolicy', policyOf(access));
   }
 
   end(): Promise<void> {
     return this.link.leave();
   }
+}
+
+/** Closes the link to a guard that would leave a hidden network open. */
+function requireEnforceable(link: Link, { profile }: Place, { hidden }: Access): void {
+  if (link.guard.hidesNetworks || !hidden.some(isNetwork)) return;
+  link.close();
+  throw outdated(
+    profile,
+    "It cannot hide a network. End this profile's sessions, then run: browser-bridge doctor --fix",
+  );
 }
 
 function policyOf({ tabs, hidden, permissions }: Access): SessionPolicy {

@@ -1,3 +1,4 @@
+import { ANY_ADDRESS_EXPRESSION, expressionsOf, isInNetworks, isNetwork, networksAmong } from './networks.ts';
 import { domainsOf, type HiddenOrigin, splitHiddenOrigin } from './origins.ts';
 
 export interface SessionFootprint {
@@ -24,7 +25,7 @@ export interface BrowserFootprint {
 
 /** The condition of a declarativeNetRequest rule that blocks. */
 export interface Condition {
-  requestDomains: string[];
+  requestDomains?: string[];
   resourceTypes: string[];
   regexFilter?: string;
   tabIds?: number[];
@@ -55,17 +56,18 @@ const EVERY_TYPE = [
   'other',
 ];
 
-/** Only a regular expression can name a port, and Chromium takes 1,000 rules that have one. */
+/** Only a regular expression can name a port or a network, and Chromium takes 1,000 rules that have one. */
 const REGEX_RULES = 1000;
 /** A session needs this many rules for each expression, and kept tabs need one. */
 const RULES_PER_EXPRESSION = 5;
 /** Chromium refuses an expression that takes over 2 kB once compiled. */
 const PORTS_PER_EXPRESSION = 4;
 
-/** Hosts that are hidden on these ports, or with none on every port. */
+/** Hosts that are hidden on these ports, or with none on every port. A network has only its expression. */
 interface Destination {
   hosts: string[];
   ports: string[];
+  expression?: string;
 }
 
 /** The requests that the browser must block, for all sessions and kept tabs together. */
@@ -84,13 +86,13 @@ export function blockingConditions(browser: BrowserFootprint): Condition[] {
   return [...ofSessions, ...ofKeptTabs];
 }
 
-function conditionsFor({ hosts, ports }: Destination, sources: Partial<Condition>[]): Condition[] {
+function conditionsFor({ hosts, expression }: Destination, sources: Partial<Condition>[]): Condition[] {
   return sources
     .filter(({ tabIds, initiatorDomains }) => tabIds?.length !== 0 && initiatorDomains?.length !== 0)
     .map((source) => ({
-      requestDomains: hosts.flatMap(spellingsOf),
+      ...(hosts.length && { requestDomains: hosts.flatMap(spellingsOf) }),
       resourceTypes: EVERY_TYPE,
-      ...(ports.length && { regexFilter: `^[a-z]+://[^/?#]*:(?:${ports.join('|')})/` }),
+      ...(expression && { regexFilter: expression }),
       ...source,
     }));
 }
@@ -110,6 +112,8 @@ function sourcesToBlock(
   const hiddenHosts = new Set(destinations.flatMap(({ hosts }) => hosts));
   const shared = new Set(session.sharedHosts);
   const isUnder = (domains: Set<string>) => (host: string) => domainsOf(host).some((domain) => domains.has(domain));
+  const networks = networksAmong(session.hidden);
+  const isInNetwork = (host: string) => isInNetworks(host, networks);
 
   return {
     always: [
@@ -117,14 +121,17 @@ function sourcesToBlock(
       // A tab whose owner is not yet known, because the list above loses the race to a popup.
       {
         excludedTabIds: [...browser.personTabIds, ...othersTabIds, NO_TAB],
-        excludedInitiatorDomains: sparedHosts.filter(isUnder(hiddenHosts)),
+        excludedInitiatorDomains: sparedHosts.filter((host) => isUnder(hiddenHosts)(host) || isInNetwork(host)),
       },
       // Workers, but for those of a site that only someone else has open.
       { tabIds: [NO_TAB], excludedInitiatorDomains: sparedHosts },
       // A driven page can steer one of the person's tabs, through `opener` or a named window.
       {
         initiatorDomains: [...shared],
-        excludedInitiatorDomains: [...hiddenHosts].filter(isUnder(shared)),
+        excludedInitiatorDomains: [
+          ...[...hiddenHosts].filter(isUnder(shared)),
+          ...session.sharedHosts.filter(isInNetwork),
+        ],
         excludedTabIds: othersTabIds,
       },
     ],
@@ -132,14 +139,27 @@ function sourcesToBlock(
     onHiddenPort: {
       resourceTypes: ['main_frame'],
       initiatorDomains: [...shared],
-      excludedInitiatorDomains: (destinations.find(({ ports }) => !ports.length)?.hosts ?? []).filter(isUnder(shared)),
+      excludedInitiatorDomains: (destinations.find(({ expression }) => !expression)?.hosts ?? []).filter(
+        isUnder(shared),
+      ),
       excludedTabIds: [...othersTabIds, ...session.tabIdsOnHiddenPort],
     },
   };
 }
 
-/** Ports with the same hosts share an expression. Hosts beyond the last one are blocked on every port: more, never less. */
+/** Networks that need more expressions than there are share one for every IP address: more, never less. */
 function destinationsOf(hidden: readonly HiddenOrigin[], maxExpressions: number): Destination[] {
+  const exact = networksAmong(hidden).flatMap(expressionsOf);
+  const expressions = exact.length > maxExpressions ? [ANY_ADDRESS_EXPRESSION] : exact;
+  const hosts = hidden.filter((origin) => !isNetwork(origin));
+  return [
+    ...hostDestinationsOf(hosts, Math.max(0, maxExpressions - expressions.length)),
+    ...expressions.map((expression) => ({ hosts: [], ports: [], expression })),
+  ];
+}
+
+/** Ports with the same hosts share an expression. Hosts beyond the last one are blocked on every port: more, never less. */
+function hostDestinationsOf(hidden: readonly HiddenOrigin[], maxExpressions: number): Destination[] {
   const entries = hidden.map(splitHiddenOrigin);
   const byPort = groupBy(
     entries.filter(({ port }) => port),
@@ -155,7 +175,10 @@ function destinationsOf(hidden: readonly HiddenOrigin[], maxExpressions: number)
     ...entries.filter(({ port }) => !port).map(({ host }) => host),
     ...onPorts.slice(maxExpressions).flatMap(({ hosts }) => hosts),
   ]);
-  return [...(onEveryPort.size ? [{ hosts: [...onEveryPort], ports: [] }] : []), ...onPorts.slice(0, maxExpressions)];
+  const withExpression = onPorts
+    .slice(0, maxExpressions)
+    .map((to) => ({ ...to, expression: `^[a-z]+://[^/?#]*:(?:${to.ports.join('|')})/` }));
+  return [...(onEveryPort.size ? [{ hosts: [...onEveryPort], ports: [] }] : []), ...withExpression];
 }
 
 function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]][] {

@@ -1,40 +1,14 @@
 import { BridgeError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
+import { isInNetworks, type Network, networksAmong } from './networks.ts';
 
 /**
  * A hidden origin in canonical form: `host` or `host:port`. It covers the host and its subdomains on every scheme,
- * and on every port unless it names one.
+ * and on every port unless it names one. Or it is a network, `192.168.1.0/24` or `fd00::/8`, and covers its addresses.
  */
 export type HiddenOrigin = string;
 
 const MAX_LABELS = 127;
-const DEFAULT_PORTS = ['', '80', '443'];
-const HOST_NAME = /^(?:[a-z0-9_-]+\.)*[a-z0-9_-]+$|^\[[0-9a-f:]+\]$/;
-
-/** Reads a list of URLs or hosts, separated by semicolons, commas or white space. */
-export function parseHiddenOrigins(list: string): HiddenOrigin[] {
-  const entries = list.split(/[;,\s]+/).filter(Boolean);
-  return mergeHiddenOrigins(entries.map(parseHiddenOrigin));
-}
-
-export function parseHiddenOrigin(entry: string): HiddenOrigin {
-  const authority = entry
-    .replace(/^(?:[a-z][a-z0-9+.-]*|\*):\/\//i, '')
-    .replace(/[/?#\\].*$/s, '')
-    .replace(/^\*?\./, '')
-    .replace(/:\*$/, '');
-  const url = parseUrl(`http://${authority}`);
-  // A lone number parses as an IPv4 address, but is far more likely the tail of a URL that held a comma.
-  // A scheme is what is left of a URL with a slip in its `://`.
-  if (!url || /^(?:\d+|(?:https?|wss?):?)$/i.test(authority) || !HOST_NAME.test(hostOf(url))) {
-    throw new BridgeError(
-      'bad_url',
-      `${JSON.stringify(entry.slice(0, 200))} is neither a URL nor a host name.`,
-      'Write each origin like https://bank.example.org or bank.example.org, with semicolons between them.',
-    );
-  }
-  return DEFAULT_PORTS.includes(url.port) ? hostOf(url) : `${hostOf(url)}:${url.port}`;
-}
 
 export function mergeHiddenOrigins(...lists: (readonly HiddenOrigin[])[]): HiddenOrigin[] {
   const merged = [...new Set(lists.flat())];
@@ -53,20 +27,23 @@ export function splitHiddenOrigin(origin: HiddenOrigin): { host: string; port: s
   return { host, port };
 }
 
-/** Answers what a list of hidden origins hides, in time that does not grow with the list. */
+/** Answers what a list of hidden origins hides, in time that does not grow with its number of hosts. */
 export class OriginMatcher {
   private readonly entries: ReadonlySet<HiddenOrigin>;
   private readonly hosts: ReadonlySet<string>;
+  private readonly networks: readonly Network[];
 
   constructor(readonly origins: readonly HiddenOrigin[]) {
     this.entries = new Set(origins);
     this.hosts = new Set(origins.map((origin) => splitHiddenOrigin(origin).host));
+    this.networks = networksAmong(origins);
   }
 
   /** Whether the URL belongs to a hidden origin, also when it is wrapped in `blob:` or the like. */
   hides(address: string): boolean {
     const url = parseUrl((parseUrl(address)?.href ?? '').replace(/^(?:(?:blob|filesystem|view-source):)+/i, ''));
     if (!url) return false;
+    if (isInNetworks(hostOf(url), this.networks)) return true;
     return [...domainsOf(hostOf(url)), ...mappedIpv4Of(url)].some(
       (domain) => this.entries.has(domain) || this.entries.has(`${domain}:${url.port}`),
     );
@@ -75,6 +52,7 @@ export class OriginMatcher {
   /** Whether a cookie would be sent to a hidden origin. Cookies ignore ports, and `.example.com` reaches subdomains. */
   hidesCookie(cookieDomain: string): boolean {
     const host = cookieDomain.toLowerCase().replace(/^\.|\.+$/g, '');
+    if (isInNetworks(host, this.networks)) return true;
     if (domainsOf(host).some((domain) => this.hosts.has(domain))) return true;
     return cookieDomain.startsWith('.') && [...this.hosts].some((hidden) => hidden.endsWith(`.${host}`));
   }

@@ -14,6 +14,8 @@ export const Hello = z.object({
   type: z.literal('hello'),
   version: z.number(),
   build: z.string().max(100),
+  /** An older guard does not say, and would take a network for a host that no page has. */
+  hidesNetworks: z.boolean().optional(),
   nonce: Hex,
   proof: Hex,
 });

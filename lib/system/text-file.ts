@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { BridgeError, hasCode, messageOf } from '../protocol/errors.ts';
 import { LIMITS, tooLarge } from '../protocol/limits.ts';
 
@@ -11,9 +12,17 @@ export function readTextFile(file: string): string | undefined {
     if (stats.size > LIMITS.settingsBytes) throw tooLarge('the file', LIMITS.settingsBytes, '');
     return decodeText(readFileSync(file));
   } catch (error) {
-    if (hasCode(error, 'ENOENT')) return undefined;
+    if (hasCode(error, 'ENOENT')) return refuseDanglingLink(file);
     throw new BridgeError('bad_settings', `${file}: ${messageOf(error)}`, 'Make it a short, readable text file.');
   }
+}
+
+/** A link that leads nowhere, in place of the file or of a folder above it, stands for a file that was meant to be read. */
+function refuseDanglingLink(path: string): undefined {
+  if (existsSync(path)) return undefined;
+  if (!lstatSync(path, { throwIfNoEntry: false })) return refuseDanglingLink(dirname(path));
+  const remedy = 'Put back what it leads to, or remove the link.';
+  throw new BridgeError('bad_settings', `${path}: this is a link to something that does not exist.`, remedy);
 }
 
 /** Decodes text as editors save it: UTF-8 or UTF-16, with or without a byte order mark, any line ending. */

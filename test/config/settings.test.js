@@ -8,7 +8,7 @@ import { makeHome, ROOT, SAMPLES } from '../support/home.js';
 
 const SEEDED = { seed: 3, numRuns: 500 };
 const FILE = '.config/browser-bridge/bridge.env';
-const HIDDEN = ['login.tailscale.com', 'approve.example.com', 'bank.example.org'];
+const HIDDEN = ['login.tailscale.com', 'console.tailscale.com', 'approve.example.com', 'bank.example.org'];
 const sample = (name) => readFileSync(join(SAMPLES, 'settings', name));
 
 let home;
@@ -52,7 +52,7 @@ test('the environment wins over the file, but hidden origins add up', () => {
   const env = { BRIDGE_BROWSER: 'edge', BRIDGE_HIDDEN_ORIGINS: 'b.test' };
   expect(load('BRIDGE_BROWSER=arc\nBRIDGE_HIDDEN_ORIGINS=a.test', env)).toMatchObject({
     browser: 'edge',
-    hiddenOrigins: ['login.tailscale.com', 'a.test', 'b.test'],
+    hiddenOrigins: ['login.tailscale.com', 'console.tailscale.com', 'a.test', 'b.test'],
   });
 });
 
@@ -120,7 +120,7 @@ test.each([
 ])('%j is refused with its cause', (content, cause) => expect(() => load(content)).toThrow(cause));
 
 test('a file of 1 MiB is read, and a larger one is refused', () => {
-  expect(load('#'.repeat(2 ** 20)).hiddenOrigins).toHaveLength(1);
+  expect(load('#'.repeat(2 ** 20)).hiddenOrigins).toHaveLength(2);
   expect(() => load('#'.repeat(2 ** 20 + 1))).toThrow(/limit of 1 MiB/);
 });
 

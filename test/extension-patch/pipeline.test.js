@@ -22,7 +22,11 @@ test('the default build needs no other extension, and lands where `extension pat
   expect(await build()).toMatchObject({ status: 0 });
   expect((await home.bridge(['extension', 'path'])).stdout).toBe(`${home.path}/built\n`);
   expect(built('bridge/worker.js')).toBe('import "./guard.js";\n');
-  expect(JSON.parse(built('hidden-origins.json'))).toEqual(['login.tailscale.com', 'bank.example']);
+  expect(JSON.parse(built('hidden-origins.json'))).toEqual([
+    'login.tailscale.com',
+    'console.tailscale.com',
+    'bank.example',
+  ]);
 });
 
 test("patching leaves upstream's code and licence as they are, and drops what only the store may have", async () => {

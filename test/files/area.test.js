@@ -69,6 +69,19 @@ test('no path and no link leads out of the area', async () => {
   expect([readFileSync(outside, 'utf8'), await names()]).toEqual(['private', ['link-2']]);
 });
 
+test('a name that a shell or a file manager would run is made harmless, and ordinary names stay whole', () => {
+  expect(safeFileName('$(id) ;x.desktop')).toBe('_(id) _x_desktop');
+  const ordinary = [
+    "Ada's Q&A (2).pdf",
+    '$100 offer.txt',
+    '請求書（3月）.pdf',
+    'गणित.docx',
+    'می\u200cخواهم.txt',
+    'a.tar.gz',
+  ];
+  expect(ordinary.map(safeFileName)).toEqual(ordinary);
+});
+
 test('whatever name a page suggests becomes a plain one', () => {
   expect(['../../.bashrc', 'C:\\a\\b.pdf', '..', 'a\u202egnp.exe'].map(safeFileName)).toEqual([
     ...['bashrc', 'b.pdf', 'download', 'a_gnp.exe'],

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CATEGORIES } from '../../lib/policy/categories.ts';
-import { OriginMatcher, parseHiddenOrigin, parseHiddenOrigins } from '../../lib/policy/origins.ts';
+import { parseHiddenOrigin, parseHiddenOrigins } from '../../lib/policy/origin-entries.ts';
+import { OriginMatcher } from '../../lib/policy/origins.ts';
 
 const SEEDED = { seed: 11, numRuns: 300 };
 const matcherFor = (list) => new OriginMatcher(parseHiddenOrigins(list));

@@ -7,7 +7,7 @@ import { makeMac } from '../support/mac/index.js';
 import { writeOldCheckout } from '../support/old-checkout.js';
 import { writeBrowser } from '../support/profile-folders.js';
 
-const ALWAYS = 'login.tailscale.com';
+const ALWAYS = ['login.tailscale.com', 'console.tailscale.com'];
 let home;
 const migrate = (old, env) => home.bridge(['setup', '--migrate', old.path], { env });
 const settingsNow = () => loadSettings(home.env);
@@ -32,7 +32,7 @@ BRIDGE_TOKEN_CACHE=~/old-tokens\n`,
   const { status, stdout } = await migrate(old, { BRIDGE_HIDDEN_ORIGINS: 'bank.example' });
   expect(status).toBe(0);
   const hidden = [
-    ALWAYS,
+    ...ALWAYS,
     'approve.example:8443',
     ...['ours', 'bank', 'mail', 'added', 'only-in-the-list'].map((name) => `${name}.example`),
   ];
@@ -54,7 +54,7 @@ test('it builds into the folder that the old settings name, and reads the list t
   });
   await migrate(old);
   expect(old.extensionName()).toBe('browser-bridge');
-  expect(settingsNow().hiddenOrigins).toEqual([ALWAYS, 'a.example']);
+  expect(settingsNow().hiddenOrigins).toEqual([...ALWAYS, 'a.example']);
 });
 
 test('the old launcher forwards from a bare login, with the BRIDGE_HOME of the migration', async () => {
@@ -117,5 +117,5 @@ test('a checkout with patch scripts of its own, and a path written for zsh, migr
   });
   home.write("old tool's/extension-patch/patch.mjs", '');
   expect(await migrate(old)).toMatchObject({ status: 0 });
-  expect(settingsNow()).toMatchObject({ extensionDir: old.extension, hiddenOrigins: [ALWAYS, 'bank.example'] });
+  expect(settingsNow()).toMatchObject({ extensionDir: old.extension, hiddenOrigins: [...ALWAYS, 'bank.example'] });
 });

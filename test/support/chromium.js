@@ -10,7 +10,7 @@ export const CHROMIUM = execFileSync('sh', ['-c', 'command -v chromium || comman
 
 /** No test browser can reach beyond this machine. */
 const OFFLINE_FLAGS = [
-  '--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP *.localhost. 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1',
+  '--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP *.localhost. 127.0.0.1, MAP 127.0.5.7 127.0.0.1, MAP 127.0.6.7 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1',
   ...[
     '--disable-background-networking',
     '--disable-component-update',

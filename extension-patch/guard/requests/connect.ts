@@ -51,7 +51,14 @@ async function connect({ port, nonce, token, newToken, restoreFocus }: ConnectMe
   const challenge = { port, linkNonce: nonce, guardNonce: makeNonce() };
   const [proof, expected] = await Promise.all([prove(token, 'guard', challenge), prove(token, 'link', challenge)]);
   const build = buildId();
-  const hello: Hello = { type: 'hello', version: PROTOCOL_VERSION, build, nonce: challenge.guardNonce, proof };
+  const hello: Hello = {
+    type: 'hello',
+    hidesNetworks: true,
+    version: PROTOCOL_VERSION,
+    build,
+    nonce: challenge.guardNonce,
+    proof,
+  };
   await Promise.all([focusRestored, blanked]);
 
   const socket = new WebSocket(`ws://127.0.0.1:${Number(port)}/`);

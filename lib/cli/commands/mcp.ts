@@ -1,7 +1,7 @@
 import { LEAST_CHARACTERS } from '../../gateway/fitting/size.ts';
 import { CAPABILITIES, type Capability, type ToolOptions } from '../../gateway/options.ts';
 import { requirePermission } from '../../policy/access.ts';
-import { parseHiddenOrigins } from '../../policy/origins.ts';
+import { parseHiddenOrigins } from '../../policy/origin-entries.ts';
 import { parseDuration } from '../../policy/quantities.ts';
 import { BridgeError } from '../../protocol/errors.ts';
 import { defineCommand } from '../command.ts';

@@ -18,10 +18,15 @@ const desk = useDesk({ routes: ORIGIN_ROUTES, settings: HIDING });
 const { page, redirect, html, shows, takeHiddenRequests } = placesOf(desk);
 const QUICK = ['--timeout-settle', '0'];
 const reached = (name, via) => desk.site.requestsTo(name).some(({ search }) => search.includes(`via=${via}`));
+/** The second list has the networks whose expressions are longest, for Chromium to accept. */
+const NETWORKS = {
+  red: '127.0.5.0/24',
+  blue: '127.255.255.128/25;127.0.128.0/17;127.255.0.0/17;fdff:ffff:ffff:ffff:ffff:ffff:ffff:0/113;fd00::/113;::/1',
+};
 
 test('two sessions with different lists neither affect nor unblock each other', async () => {
   const [first, second] = await Promise.all(
-    ['red', 'blue'].map((name) => desk.agent([...QUICK, '--blocked-origins', `${name}.localhost`])),
+    ['red', 'blue'].map((name) => desk.agent([...QUICK, '--blocked-origins', `${name}.localhost;${NETWORKS[name]}`])),
   );
   const pairs = [
     [first, 'red', 'blue'],
@@ -43,6 +48,15 @@ test('two sessions with different lists neither affect nor unblock each other', 
     expect(await agent.call('navigate', { url: wanted('page') })).toContain(OPEN);
   }
   expect(await first.call('tabs', { action: 'list' })).not.toContain('red.localhost');
+
+  const at = (address, via) => `http://${address}:${desk.site.port}/page?via=${via}`;
+  const arrived = (via) => desk.site.requests.some(({ search }) => search.includes(`via=${via}`));
+  await run(first, `await fetch('${at('127.0.5.7', 'in-network')}', { mode: 'no-cors' }).catch(() => 0)`);
+  await run(first, `await fetch('${at('127.0.6.7', 'next-network')}', { mode: 'no-cors' })`);
+  const led = await first.try('navigate', { url: redirect(at('127.0.5.7', 'in-network')) });
+  expect(led.text).toContain('blocked_origin');
+  expect(await second.call('navigate', { url: at('127.0.5.7', 'other-list') })).toContain(OPEN);
+  expect([arrived('in-network'), arrived('next-network')]).toEqual([false, true]);
 
   await second.close();
   expect((await first.try('navigate', { url: redirect(page('red', 'refused')) })).text).toContain('blocked_origin');
@@ -71,15 +85,15 @@ test('an origin that is hidden mid-session is taken from the agent, and left to 
 
 test('5,000 hidden origins, some with ports, hold for the agent and not for the person, and one more is refused', async () => {
   const entries = Array.from(
-    // With the desk's three, and the one that is always hidden.
-    { length: 4996 },
+    // With the desk's three, and the two that are always hidden.
+    { length: 4995 },
     (_, index) => `h${index}.localhost${index < 500 ? `:${2000 + index}` : ''}`,
   );
   const agent = await desk.agent([...QUICK, '--blocked-origins', entries.join(';')]);
-  expect(await agent.call('navigate', { url: page('h4996') })).toContain(OPEN);
-  expect((await agent.try('navigate', { url: redirect(page('h4995')) })).text).toContain('blocked_origin');
-  expect(desk.site.requestsTo('h4995')).toEqual([]);
-  await shows(await desk.person.send('Target.createTarget', { url: page('h4995') }), OPEN);
+  expect(await agent.call('navigate', { url: page('h4995') })).toContain(OPEN);
+  expect((await agent.try('navigate', { url: redirect(page('h4994')) })).text).toContain('blocked_origin');
+  expect(desk.site.requestsTo('h4994')).toEqual([]);
+  await shows(await desk.person.send('Target.createTarget', { url: page('h4994') }), OPEN);
 
   const refused = await desk.home.bridge([
     'mcp',

@@ -3,7 +3,7 @@ export function blocks(conditions, { url, tabId, from = '', type = 'main_frame' 
   const within = (host, domains = []) => domains.some((domain) => host === domain || host.endsWith(`.${domain}`));
   return conditions.some(
     (rule) =>
-      within(new URL(url).hostname, rule.requestDomains) &&
+      (!rule.requestDomains || within(new URL(url).hostname, rule.requestDomains)) &&
       rule.resourceTypes.includes(type) &&
       new RegExp(rule.regexFilter ?? '').test(url) &&
       (rule.tabIds?.includes(tabId) ?? !rule.excludedTabIds.includes(tabId)) &&
