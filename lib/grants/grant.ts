@@ -24,6 +24,8 @@ export const grantSchema = z.strictObject({
   tabs: z.enum(['own', 'all']),
   block: z.array(z.string().regex(/^[a-z\d_-]+$/)),
   hide: z.array(z.string()),
+  /** Makes a release that knows no networks refuse the grant, where it would hide only a network's first address. */
+  hidesNetworks: z.literal(true).optional(),
   allow: permissions,
   deny: permissions,
   ask: z.enum(['never', 'session', 'actions']),

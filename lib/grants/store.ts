@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
+import { isNetwork } from '../policy/networks.ts';
 import { BridgeError, toBridgeError } from '../protocol/errors.ts';
 import { readStoredJson, writeStoredJson } from '../system/stored-data.ts';
 import { GRANT_NAME, type Grant, grantSchema } from './grant.ts';
@@ -18,7 +19,8 @@ export function readGrant(settings: Settings, name: string): Grant {
 }
 
 export function saveGrant(settings: Settings, grant: Grant): void {
-  writeStoredJson(grantFile(settings, grant.name), grantSchema.parse(grant));
+  const hidesNetworks = grant.hide.some(isNetwork) || undefined;
+  writeStoredJson(grantFile(settings, grant.name), grantSchema.parse({ ...grant, hidesNetworks }));
 }
 
 /** A broken file does not hide the other grants. */

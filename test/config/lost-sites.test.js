@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { afterEach, beforeEach, expect, test } from 'vitest';
@@ -86,4 +86,14 @@ test.each(['Banking.txt.txt', 'banking', 'banking.csv'])('categories/%s stops it
 test('the doctor names a file in the folder of categories that nothing reads', async () => {
   home.write(`${CONFIG}/categories/My Banks.txt`, 'a.test');
   expect((await home.bridge(['doctor', '--json'])).stdout).toContain('My Banks.txt: a file of this name is not read');
+});
+
+test("a grant's file is marked for older releases to refuse, for as long as it hides a network", async () => {
+  const stored = () => JSON.parse(readFileSync(join(home.path, CONFIG, 'grants/lan.json'), 'utf8'));
+  home.write('.config/chromium/Local State', '{"profile":{"info_cache":{"Default":{"name":"Ada"}}}}');
+  home.write('.config/chromium/Default/Preferences', '{}');
+  await home.bridge(['grant', 'add', 'lan', '--profile', 'Default', '--hide', '192.168.1.7/24']);
+  expect(stored()).toMatchObject({ hide: ['192.168.1.0/24'], hidesNetworks: true });
+  await home.bridge(['grant', 'set', 'lan', '--unhide', '192.168.1.0/24']);
+  expect(stored()).not.toHaveProperty('hidesNetworks');
 });
