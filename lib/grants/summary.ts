@@ -1,8 +1,6 @@
 import { type Grant, permissionsOf, stateOf } from './grant.ts';
 import { fingerprintOf } from './public-key.ts';
 
-export type GrantSummary = ReturnType<typeof summaryOf>;
-
 /** A grant as people and scripts are shown it: what it allows in effect, and its key by fingerprint. */
 export function summaryOf(grant: Grant) {
   const { name, key, profiles, spaces, tabs, block, hide, deny, ask, quotaBytes, createdAt, expiresAt } = grant;
