@@ -1,8 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
+import type { Page } from 'playwright-core';
 import { noting } from '../async/catching.ts';
 import type { Ending } from '../protocol/ending.ts';
 import { BridgeError, type ErrorCode, messageOf } from '../protocol/errors.ts';
 
+/** How long after its debugger has gone the bridge hears that a tab has closed. */
+const CLOSE_MS = 500;
 const MAX_LINES = 6;
 const MAX_LINE = 300;
 
@@ -64,4 +67,10 @@ export function asFailure(error: unknown): Failure {
 export function ignoringPageFailure(error: unknown): undefined {
   if ([BridgeError, TypeError, RangeError, ReferenceError].some((kind) => error instanceof kind)) throw error;
   return noting('asking the page')(error);
+}
+
+/** A command that the closing of its tab cut off fails a moment before the page is known to have closed. */
+export async function closesSoon(page: Page): Promise<boolean> {
+  if (!page.isClosed()) await page.waitForEvent('close', { timeout: CLOSE_MS }).catch(ignoringPageFailure);
+  return page.isClosed();
 }

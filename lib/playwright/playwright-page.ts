@@ -1,5 +1,5 @@
 import type { ElementHandle, Locator, Page } from 'playwright-core';
-import { ignoring, noting } from '../async/catching.ts';
+import { ignoring, isKind, noting } from '../async/catching.ts';
 import type { AttachedTab } from '../debugger/attached-tab.ts';
 import type { OpenChooser } from '../debugger/file-chooser.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
@@ -18,6 +18,7 @@ import { skipElementPreviews } from './internals/previews.ts';
 import { McpTab, type TabHeader } from './internals/tab.ts';
 import { SecretFields } from './masks/secret-fields.ts';
 import type { PageOptions } from './options.ts';
+import { closesSoon } from './page-failures.ts';
 import type { OwnRequest, OwnResponse, PageText, RowQuery } from './page-queries.ts';
 import { remarksOn } from './page-remarks.ts';
 import type {
@@ -262,6 +263,7 @@ export class PlaywrightPage implements PageView {
     } catch (error) {
       // The refusal explains it, and the error could quote the page.
       if (this.secretFields.refusal) return undefined;
+      if (isKind(error, /Protocol error/)) await closesSoon(this.page);
       throw error;
     }
   }

@@ -7,13 +7,10 @@ import type { CodeWriter } from '../internals/backend.ts';
 import type { McpTab, Resolved } from '../internals/tab.ts';
 import { pickIsolated, runIsolated } from '../isolated.ts';
 import type { SecretFields } from '../masks/secret-fields.ts';
-import { ignoringPageFailure } from '../page-failures.ts';
+import { closesSoon, ignoringPageFailure } from '../page-failures.ts';
 import { isAtRest } from '../settle.ts';
 
 const POLL_MS = 40;
-
-/** How long after its debugger has gone the bridge hears that a tab has closed. */
-const CLOSE_MS = 500;
 
 /** One thing that an agent does in a page, such as a click. It returns if that was done, and throws otherwise. */
 export type Action<Args> = (acting: Acting, args: Args) => Promise<void>;
@@ -145,7 +142,7 @@ export class Acting {
       await this.tab.act(async () => void (await input()));
     } catch (error) {
       // Input that makes a popup close itself is never answered.
-      if (this.attached.sent.acts === acts || !(await this.closesSoon())) throw error;
+      if (this.attached.sent.acts === acts || !(await closesSoon(this.page))) throw error;
     }
     const { health } = this.attached;
     if (this.tab.modals().length) throw new Interrupted('The page opened a dialog');
@@ -187,10 +184,5 @@ export class Acting {
 
   private async take(locator: Locator): Promise<ElementHandle> {
     return this.keep(await locator.elementHandle({ timeout: this.timeoutMs }));
-  }
-
-  private async closesSoon(): Promise<boolean> {
-    if (!this.page.isClosed()) await this.page.waitForEvent('close', { timeout: CLOSE_MS }).catch(ignoringPageFailure);
-    return this.page.isClosed();
   }
 }

@@ -103,3 +103,14 @@ test('an argument that a tool does not have is named in its result', async () =>
   const { agent, page } = await open('/modifiers.html');
   expect(await agent.call('click', { target: refOf(page, 'Probe'), force: true })).toMatch(/Ignored.*"force"/);
 });
+
+test('a snapshot that the closing of its tab cuts off says that the tab is gone', async () => {
+  const { agent } = await open('/alerts');
+  const tab = await desk.person.findTab('/alerts');
+  const holdPage = `setTimeout(() => { const call = new XMLHttpRequest(); call.open('GET', '/held?page', false); call.send() })`;
+  await desk.person.evaluate(tab, holdPage);
+  await expect.poll(() => desk.site.requests.map(({ search }) => search)).toContain('?page');
+  const looking = agent.try('snapshot');
+  await desk.person.closeTab(tab);
+  expect((await looking).text).toMatch(/tab is gone|no_tab/);
+});
