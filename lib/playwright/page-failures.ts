@@ -69,7 +69,7 @@ export function ignoringPageFailure(error: unknown): undefined {
   return noting('asking the page')(error);
 }
 
-/** A command that the closing of its tab cut off fails a moment before the page is known to have closed. */
+/** Work that the closing of its tab cuts off fails a moment before the page is known to have closed. */
 export async function closesSoon(page: Page): Promise<boolean> {
   if (!page.isClosed()) await page.waitForEvent('close', { timeout: CLOSE_MS }).catch(ignoringPageFailure);
   return page.isClosed();

@@ -1,5 +1,5 @@
 import type { ElementHandle, Locator, Page } from 'playwright-core';
-import { ignoring, isKind, noting } from '../async/catching.ts';
+import { ignoring, noting } from '../async/catching.ts';
 import type { AttachedTab } from '../debugger/attached-tab.ts';
 import type { OpenChooser } from '../debugger/file-chooser.ts';
 import type { KnownSecrets } from '../policy/masks/known.ts';
@@ -153,7 +153,13 @@ export class PlaywrightPage implements PageView {
   }
 
   async look(request: SnapshotRequest | undefined): Promise<PageState> {
-    const [snapshot, header] = await Promise.all([request && this.snapshot(request), this.tab.header()]);
+    const [snapshot, header] = await Promise.all([request && this.snapshot(request), this.tab.header()]).catch(
+      async (error) => {
+        // The caller asks next whether the tab has closed.
+        if (!(error instanceof BridgeError)) await closesSoon(this.page);
+        throw error;
+      },
+    );
     const withheld = this.secretFields.refusal;
     const unseen = this.history.takeUnseen();
     return {
@@ -263,7 +269,6 @@ export class PlaywrightPage implements PageView {
     } catch (error) {
       // The refusal explains it, and the error could quote the page.
       if (this.secretFields.refusal) return undefined;
-      if (isKind(error, /Protocol error/)) await closesSoon(this.page);
       throw error;
     }
   }

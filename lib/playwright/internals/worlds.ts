@@ -4,7 +4,7 @@ import { noting } from '../../async/catching.ts';
 import type { CdpSend } from '../../protocol/requests/cdp.ts';
 import { withAriaParts } from './aria-parts.ts';
 import { checked, playwrightDiffers } from './checked.ts';
-import { commandsOf, serverObjectOf } from './connection.ts';
+import { commandsOf, frameIdOf, serverObjectOf } from './connection.ts';
 
 /** The script context in which Playwright reads one document. The page neither shares nor sees its prototypes. */
 export interface World {
@@ -168,7 +168,12 @@ export interface IsolatedWorld {
 
 /** False for a frame that has no document: it is yet to load, or has crashed. */
 export function hasWorld(frame: Frame): boolean {
-  return !frame.isDetached() && Boolean(asFrame(serverObjectOf(frame)).existingContext(ISOLATED));
+  // The server knows first that a frame has gone.
+  return (
+    !frame.isDetached() &&
+    frameIdOf(frame) !== undefined &&
+    Boolean(asFrame(serverObjectOf(frame)).existingContext(ISOLATED))
+  );
 }
 
 /** The isolated world of a frame or of an element. */
